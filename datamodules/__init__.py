@@ -1,0 +1,24 @@
+"""Data sets as LightningDataModules that make whole batches at a time."""
+
+from datamodules.base import DataModule
+from datamodules.batches import Batches
+from datamodules.codec import Codec
+from datamodules.errors import UserError
+from datamodules.images.base import ImageDataModule
+from datamodules.images.cifar10 import CIFAR10
+from datamodules.images.codec import ImageCodec
+from datamodules.images.digits import Digits
+from datamodules.images.mnist import MNIST, FashionMNIST
+
+__all__ = [
+    "CIFAR10",
+    "MNIST",
+    "Batches",
+    "Codec",
+    "DataModule",
+    "Digits",
+    "FashionMNIST",
+    "ImageCodec",
+    "ImageDataModule",
+    "UserError",
+]

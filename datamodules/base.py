@@ -1,0 +1,103 @@
+"""What every DataModule shares: a codec, seeded loaders, and a check that a resumed run has the same data."""
+
+from collections.abc import Callable
+from typing import Any, Generic, Literal, TypeVar
+
+import lightning as L
+import torch
+from lightning.pytorch.trainer.states import TrainerFn
+from torch import Tensor
+
+from datamodules.batches import Batches, Key
+from datamodules.codec import Codec
+from datamodules.errors import require
+
+Split = Literal["train", "val", "test"]
+Gather = Callable[[Tensor, Key | None], Any]
+CodecT = TypeVar("CodecT", bound=Codec)
+
+
+class DataModule(L.LightningDataModule, Generic[CodecT]):
+    """A data set. It is read on first use, so `prepare_data` and `setup` need not be called.
+
+    Args:
+        batch_size: Samples per training batch and process.
+        seed: Fixes the order and augmentation of training batches. By default, torch's seed.
+    """
+
+    def __init__(self, batch_size: int = 128, seed: int | None = None) -> None:
+        super().__init__()
+        require(batch_size >= 1, f"batch_size must be at least 1, not {batch_size}.")
+        self.batch_size = batch_size
+        self.seed = seed
+        self._codec: CodecT | None = None
+
+    def fit_codec(self) -> CodecT:
+        """A codec fitted on the training split."""
+        raise NotImplementedError
+
+    def size(self, split: Split) -> int:
+        """The number of samples in a split."""
+        raise NotImplementedError
+
+    def fingerprint(self, split: Split) -> str:
+        """A hash of a split's samples."""
+        raise NotImplementedError
+
+    def gatherer(self, split: Split) -> Gather:
+        """The function that turns indices into the split into a batch."""
+        raise NotImplementedError
+
+    @property
+    def eval_batch_size(self) -> int:
+        """Samples per validation or test batch."""
+        return self.batch_size
+
+    @property
+    def codec(self) -> CodecT:
+        """The codec in use: the one assigned from a trained model, or else this data's own."""
+        if self._codec is None:
+            self._codec = self.fit_codec()
+        return self._codec
+
+    @codec.setter
+    def codec(self, codec: CodecT) -> None:
+        self._codec = codec
+
+    def setup(self, stage: str) -> None:
+        if self.seed is None and self.trainer is not None:  # all processes must shuffle alike
+            self.seed = self.trainer.strategy.broadcast(torch.initial_seed())
+
+    def train_dataloader(self) -> Batches:
+        return self._batches("train", self.batch_size, torch.initial_seed() if self.seed is None else self.seed)
+
+    def val_dataloader(self) -> Batches | list[Batches]:
+        return self._batches("val", self.eval_batch_size) if self.size("val") else []
+
+    def test_dataloader(self) -> Batches:
+        return self._batches("test", self.eval_batch_size)
+
+    def predict_dataloader(self) -> Batches:
+        return self.test_dataloader()
+
+    def _batches(self, split: Split, batch_size: int, seed: int | None = None) -> Batches:
+        trainer = self.running_trainer
+        rank, world_size = (trainer.global_rank, trainer.world_size) if trainer else (0, 1)
+        return Batches(self.size(split), self.gatherer(split), batch_size, seed, rank, world_size, trainer)
+
+    @property
+    def running_trainer(self) -> L.Trainer | None:
+        """The Trainer that is using this data now. In a plain loop there is none."""
+        return self.trainer if self.trainer is not None and not self.trainer.state.stopped else None
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"seed": self.seed, "train": self.fingerprint("train"), "val": self.fingerprint("val")}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        if self.trainer is not None and self.trainer.state.fn == TrainerFn.FITTING:
+            require(
+                state_dict == self.state_dict() | {"seed": state_dict["seed"]},
+                "The data has changed since this checkpoint was written, so the run cannot be resumed.\n"
+                "Restore the data, or start a new run.",
+            )
+            self.seed = state_dict["seed"]

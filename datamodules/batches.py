@@ -1,0 +1,83 @@
+"""The loader: it deals out indices, and one call turns them into a whole batch."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import lightning as L
+import numpy as np
+import torch
+from torch import Tensor
+
+from datamodules.errors import require
+
+Key = tuple[int, int, int, int]  # seed, epoch, step, rank: everything that a batch's random numbers depend on
+
+
+@dataclass(eq=False)
+class Batches:
+    """The batches of one split, under a Trainer or in a plain loop, where each pass is the next epoch.
+
+    Every sample comes exactly once an epoch, however many processes share them: nothing is padded or dropped.
+
+    Args:
+        size: Samples in the split.
+        gather: Makes a batch from sample indices and, for training, the key of its random numbers.
+        batch_size: Samples per batch and process.
+        seed: Shuffles each epoch. None keeps the order, for evaluation.
+        rank: This process's place among `world_size`.
+        world_size: Processes that share the split.
+        trainer: While it trains on this loader, its progress says where an epoch starts, which makes resuming exact.
+    """
+
+    size: int
+    gather: Callable[[Tensor, Key | None], Any] = field(repr=False)
+    batch_size: int
+    seed: int | None = None
+    rank: int = 0
+    world_size: int = 1
+    trainer: L.Trainer | None = field(default=None, repr=False)
+    epoch: int = 0
+    step: int = 0
+
+    def __post_init__(self) -> None:
+        require(self.batch_size >= 1, f"batch_size must be at least 1, not {self.batch_size}.")
+        require(self.size >= self.world_size, f"{self.size} samples are too few for {self.world_size} process(es).")
+        self._start = (self.epoch, self.step)
+
+    def __len__(self) -> int:
+        if self.seed is None:
+            return -(-len(range(self.rank, self.size, self.world_size)) // self.batch_size)
+        # A remainder that would leave a process with a single sample, which BatchNorm cannot take, joins the
+        # batch before it.
+        whole, remainder = divmod(self.size, self.batch_size * self.world_size)
+        return max(1, whole + (remainder >= min(2, self.batch_size) * self.world_size))
+
+    def __iter__(self) -> Iterator[Any]:
+        if self.seed is None:
+            for indices in torch.arange(self.rank, self.size, self.world_size).split(self.batch_size):
+                yield self.gather(indices, None)
+            return
+        epoch, first = self._position()
+        self._start = (epoch + 1, 0)
+        order = torch.from_numpy(np.random.default_rng((self.seed, epoch)).permutation(self.size))
+        steps, stride = len(self), self.batch_size * self.world_size
+        for step in range(first, steps):
+            end = (step + 1) * stride if step + 1 < steps else self.size
+            indices = order[step * stride + self.rank : end : self.world_size]
+            self.epoch, self.step = (epoch, step + 1) if step + 1 < steps else (epoch + 1, 0)
+            yield self.gather(indices, (self.seed, epoch, step, self.rank))
+
+    def _position(self) -> tuple[int, int]:
+        if self.trainer is not None and self.trainer.training and self.trainer.train_dataloader is self:
+            loop = self.trainer.fit_loop
+            return loop.epoch_progress.current.processed, loop.epoch_loop.batch_progress.current.ready
+        return self._start
+
+    def state_dict(self) -> dict[str, int]:
+        """Where the next batch is."""
+        return {"epoch": self.epoch, "step": self.step}
+
+    def load_state_dict(self, state: dict[str, int]) -> None:
+        """Make the next pass start there."""
+        self.epoch, self.step = self._start = (state["epoch"], state["step"])

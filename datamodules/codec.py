@@ -1,0 +1,38 @@
+"""The base of all codecs."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar
+
+from datamodules.errors import choose
+
+
+@dataclass(frozen=True)
+class Codec:
+    """Ties raw input to tensors. It is plain data, fitted on a training split and saved in every checkpoint."""
+
+    kind: ClassVar[str]
+    _kinds: ClassVar[dict[str, type["Codec"]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        Codec._kinds.setdefault(cls.kind, cls)
+
+    def sizes(self) -> dict[str, Any]:
+        """The constructor arguments that a model takes from the data."""
+        raise NotImplementedError
+
+    def find_inputs(self, given: str) -> list[Any]:
+        """The raw inputs that `zoo predict --input` stands for."""
+        raise NotImplementedError
+
+    def check_can_score(self, other: "Codec") -> None:
+        """Refuse data, described by its own codec, on which a model trained with this one has no meaningful score."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The codec as primitives."""
+        return {"kind": self.kind, **asdict(self)}
+
+    @staticmethod
+    def from_dict(saved: dict[str, Any]) -> "Codec":
+        """The inverse of `to_dict`."""
+        fields = dict(saved)
+        return choose("codec", fields.pop("kind"), Codec._kinds)(**fields)

@@ -1,0 +1,49 @@
+"""The architectures of a first course in deep learning, as LightningModules.
+
+Names are imported on first use, so `import zoo` is instant and a new file under `zoo/models` needs no registering.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from datamodules import UserError as UserError
+    from zoo import callbacks as callbacks
+    from zoo import layers as layers
+    from zoo import optim as optim
+    from zoo.models.basic.mlp import MLP as MLP
+    from zoo.models.basic.softmax_regression import SoftmaxRegression as SoftmaxRegression
+    from zoo.models.vision.convnet import ConvNet as ConvNet
+    from zoo.models.vision.lenet import LeNet as LeNet
+    from zoo.models.vision.resnet import ResNet as ResNet
+    from zoo.runs.loading import load as load
+    from zoo.tasks import Classifier as Classifier
+    from zoo.tasks import ImageClassifier as ImageClassifier
+    from zoo.tasks import Task as Task
+
+_PACKAGES = ("callbacks", "layers", "optim")
+_HOMES = {
+    "Classifier": "zoo.tasks",
+    "ImageClassifier": "zoo.tasks",
+    "Task": "zoo.tasks",
+    "UserError": "datamodules",
+    "load": "zoo.runs.loading",
+}
+
+
+def _models() -> dict[str, type]:
+    return importlib.import_module("zoo.models").models()
+
+
+def __getattr__(name: str) -> Any:
+    if name in _PACKAGES:
+        return importlib.import_module(f"zoo.{name}")
+    if name in _HOMES:
+        return getattr(importlib.import_module(_HOMES[name]), name)
+    if name[0].isupper() and name in _models():
+        return _models()[name]
+    raise AttributeError(f"module 'zoo' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*_PACKAGES, *_HOMES, *_models()])

@@ -1,0 +1,1 @@
+"""Whole runs with their reports, sweeps of them, and studies."""

@@ -1,0 +1,51 @@
+"""One run from its command line to its report, with W&B closed behind it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from zoo.runs.evaluation import Evaluation
+from zoo.runs.folder import Run
+from zoo.runs.lightning_cli import ZooCLI
+from zoo.runs.recorder import Diverged
+from zoo.runs.training import Training
+from zoo.runs.wandb import Mirror
+
+
+def fit(args: Sequence[str]) -> Run | None:
+    """`zoo fit`. Returns the run on the first process, and None on the others."""
+    training = Training(ZooCLI("fit", args))
+    try:
+        training.fit()
+    except Diverged:
+        if not training.trainer.is_global_zero:
+            return None
+        _conclude(training.run, training.mirror, failed=True)
+        raise
+    except BaseException:
+        if training.mirror:
+            training.mirror.finish(training.run.summary, {}, failed=True)
+        raise
+    if not training.trainer.is_global_zero:
+        return None
+    _conclude(training.run, training.mirror)
+    return training.run
+
+
+def evaluate(command: str, args: Sequence[str]) -> tuple[dict[str, Any], Run | None]:
+    """`zoo validate` or `zoo test`. Returns the scores and their folder, on the first process alone."""
+    cli = ZooCLI(command, args)
+    evaluation = Evaluation(cli)
+    evaluation.score()
+    if not evaluation.trainer.is_global_zero:
+        return {}, None
+    if run := evaluation.run:
+        _conclude(run, Mirror.of(run, cli.plain_config) if cli.config.wandb else None)
+    return evaluation.scores, evaluation.run
+
+
+def _conclude(run: Run, mirror: Mirror | None, failed: bool = False) -> None:
+    from zoo.reports.run import write_report  # matplotlib loads after training, not before the first batch
+
+    figures = write_report(run)
+    if mirror:
+        mirror.finish(run.summary, figures, failed)

@@ -1,0 +1,47 @@
+"""The small pieces from which networks are put together."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
+
+from torch import Tensor, nn
+
+from datamodules.errors import choose, require
+from zoo.layers.dense import Dense
+
+ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
+    "relu": nn.ReLU,
+    "leaky-relu": nn.LeakyReLU,
+    "elu": nn.ELU,
+    "gelu": nn.GELU,
+    "silu": nn.SiLU,
+    "sigmoid": nn.Sigmoid,
+    "tanh": nn.Tanh,
+    "none": nn.Identity,
+}
+POOLINGS: dict[str, Callable[[int], nn.Module]] = {"max": nn.MaxPool2d, "avg": nn.AvgPool2d}
+
+
+class Network(nn.Module):
+    """Layers that make `(B, D)` features, then a head that maps them to the output."""
+
+    def __init__(self, features: Iterable[nn.Module], head: nn.Module) -> None:
+        super().__init__()
+        self.features = nn.Sequential(*features)
+        self.head = head
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.head(self.features(x))
+
+
+def dense_layers(
+    widths: Sequence[int], activation: str = "relu", dropout: float = 0.0, batch_norm: bool = False
+) -> list[nn.Module]:
+    """Hidden layers from each width to the next: dense, BatchNorm if asked, activation, dropout if any."""
+    require(all(width >= 1 for width in widths), f"Layer widths must be at least 1, not {list(widths[1:])}.")
+    require(0 <= dropout < 1, f"dropout is a share from 0 to below 1, not {dropout}.")
+    make_activation = choose("activation", activation, ACTIVATIONS)
+    layers: list[nn.Module] = []
+    for before, after in pairwise(widths):
+        layers += [Dense(before, after), *([nn.BatchNorm1d(after)] if batch_norm else []), make_activation()]
+        layers += [nn.Dropout(dropout)] if dropout else []
+    return layers

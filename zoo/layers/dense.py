@@ -1,0 +1,55 @@
+"""A linear layer that trains at full speed on every processor with AVX-512."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+HAS_WIDE_KERNELS = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+MIN_MULTIPLICATIONS = 2**23  # below this, calling oneDNN costs more than it saves
+
+
+class Dense(nn.Linear):
+    """`nn.Linear`, with the same parameters and results.
+
+    torch multiplies matrices with MKL, which leaves half of an AMD core's vector width unused. In training on such a
+    CPU, large products go to oneDNN, the library behind torch's convolutions.
+    """
+
+    def forward(self, x: Tensor) -> Tensor:
+        if (
+            HAS_WIDE_KERNELS
+            and self.training
+            and x.is_cpu
+            and x.ndim == 2
+            and x.dtype == torch.float32
+            and x.numel() * self.out_features >= MIN_MULTIPLICATIONS
+            and not (torch.is_autocast_enabled("cpu") or torch.compiler.is_compiling() or torch.jit.is_tracing())
+            and not torch._C._are_functorch_transforms_active()
+        ):
+            return _Product.apply(x, self.weight, self.bias)
+        return super().forward(x)
+
+
+def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+
+
+class _Product(torch.autograd.Function):
+    """`x @ weight.T + bias`."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        ctx.save_for_backward(x, weight)
+        return _product(x, weight, bias)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        x, weight = ctx.saved_tensors
+        product = nn.functional.linear if torch.is_grad_enabled() else _product  # second derivatives need torch's own
+        needs_x, needs_weight, needs_bias = ctx.needs_input_grad
+        return (
+            product(grad, weight.T) if needs_x else None,
+            product(grad.T, x.T) if needs_weight else None,
+            grad.sum(0) if needs_bias else None,
+        )

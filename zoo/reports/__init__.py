@@ -1,0 +1,1 @@
+"""Figures and self-contained HTML pages, drawn from run folders alone."""

@@ -1,0 +1,79 @@
+"""The report of one run."""
+
+import base64
+import io
+from collections.abc import Callable
+from typing import Any
+
+import yaml
+from PIL import Image
+
+from zoo.reports import classification
+from zoo.reports.curves import curves
+from zoo.reports.page import Section, number, write_page
+from zoo.runs.arguments import short
+from zoo.runs.folder import Run
+
+# How each kind of finding of a validation or test is shown.
+EVALUATION: dict[str, Callable[[Any, str], Section]] = {
+    "confusion": classification.confusion,
+    "mistakes": classification.mistakes,
+}
+STATUS = {
+    "finished": "Validation scores describe best.ckpt; training scores are means over the last epoch.",
+    "diverged": "Training diverged: the loss or a weight stopped being finite.",
+    "evaluated": "Scores of a checkpoint that was trained elsewhere.",
+}
+
+
+def title_of(config: dict[str, Any]) -> str:
+    """`Model on Data`."""
+    return " on ".join(short(config[part]["class_path"]) for part in ("model", "data") if config.get(part))
+
+
+def score(name: str, value: float) -> str:
+    """A score for reading: accuracies as percentages."""
+    return f"{value:.2%}" if name.endswith(("accuracy", "/acc")) else number(value)
+
+
+def write_report(run: Run) -> dict[str, bytes]:
+    """Write report.html, and return its figures as PNGs by name."""
+    summary, config, rows = run.summary, run.config, run.curves
+    sections = [curves(rows, summary.get("best/metric"))] if rows else []
+    for name, split in (("test", "test"), ("val", "validation")):
+        sections += [EVALUATION[kind](found, split) for kind, found in run.findings(name).items() if kind in EVALUATION]
+    sections += [
+        Section("Summary", header=("", "value"), rows=[(name, number(value)) for name, value in summary.items()]),
+        Section("Configuration", code=yaml.safe_dump(_without_nulls(config), sort_keys=False, allow_unicode=True)),
+    ]
+    metric = (summary.get("best/metric") or "val/accuracy").partition("/")[2]
+    headline = {
+        f"test {metric}": f"test/{metric}",
+        f"validation {metric}": f"val/{metric}",
+        f"training {metric}": f"train/{metric}",
+        "parameters": "model/parameters",
+        "seconds": "train/seconds",
+        "samples a second": "train/samples_per_second",
+    }
+    cards = {label: score(key, summary[key]) for label, key in headline.items() if summary.get(key) is not None}
+    lead = STATUS.get(summary["status"], "Training has not finished.")
+    figures = write_page(run.report, title_of(config), lead, cards, sections)
+    return figures | {_slug(section.title): _strip(section) for section in sections if section.pictures}
+
+
+def _without_nulls(value: Any) -> Any:
+    return {k: _without_nulls(v) for k, v in value.items() if v is not None} if isinstance(value, dict) else value
+
+
+def _slug(title: str) -> str:
+    return "-".join(word.strip("()") for word in title.lower().split())
+
+
+def _strip(section: Section, side: int = 64) -> bytes:
+    """A section's pictures side by side."""
+    strip, png = Image.new("RGB", (side * len(section.pictures), side)), io.BytesIO()
+    for i, picture in enumerate(section.pictures):
+        image = Image.open(io.BytesIO(base64.b64decode(picture["png"])))
+        strip.paste(image.resize((side, side), Image.Resampling.NEAREST), (i * side, 0))
+    strip.save(png, "png")
+    return png.getvalue()

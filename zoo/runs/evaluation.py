@@ -1,0 +1,85 @@
+"""`zoo validate` and `zoo test`: score a checkpoint, and add the scores to a run folder."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import datamodules
+from datamodules.base import Split
+from datamodules.errors import require
+from zoo.runs.arguments import short
+from zoo.runs.environment import environment
+from zoo.runs.folder import Run, flatten
+from zoo.runs.lightning_cli import ZooCLI
+from zoo.runs.loading import restore
+from zoo.runs.logger import standard
+from zoo.runs.progress import EvaluationProgress
+from zoo.runs.recorder import findings_of
+from zoo.runs.wandb import check_login
+
+
+class Evaluation:
+    """One pass over a split. The first process ends up with the `scores` and, if there is a folder, the `run`."""
+
+    def __init__(self, cli: ZooCLI) -> None:
+        self.cli = cli
+        self.split: Split = "val" if cli.command == "validate" else "test"
+        self.path = Path(cli.config.ckpt_path).resolve()
+        self.home = Run.holding(cli.config.ckpt_path)
+        self.run = Run(Path(cli.config.run_dir)) if cli.config.run_dir else self.home
+        self.at_home = bool(self.run and self.home and self.run.path.resolve() == self.home.path.resolve())
+        shows_progress = cli.config.trainer.enable_progress_bar is not False
+        self.trainer = cli.build_trainer([EvaluationProgress()] * shows_progress, enable_checkpointing=False)
+        self.scores: dict[str, Any] = {}
+
+    def score(self) -> None:
+        """Score the checkpoint and record the result."""
+        cli, trainer, run = self.cli, self.trainer, self.run
+        require(run or not cli.config.wandb, "The checkpoint lies in no run folder, so W&B needs a --run_dir.")
+        if trainer.is_global_zero:
+            check_login(cli.config.wandb)
+            if run and not self.at_home and run.summary.get("checkpoint") != str(self.path):
+                run.require_free()
+        assert cli.checkpoint is not None
+        loop = trainer.validate if self.split == "val" else trainer.test
+        results = loop(restore(cli.model, cli.checkpoint), datamodule=cli.datamodule, verbose=False)
+        require(results, f"There is no {cli.command} data to score. If --data.val_size is 0, use `zoo test`.")
+        self.scores = standard({name: value for result in results for name, value in result.items()})
+        if run and trainer.is_global_zero:
+            self._record(run)
+
+    def _record(self, run: Run) -> None:
+        if not run.exists():
+            run.claim()
+            run.write_config({key: value for key, value in self.cli.plain_config.items() if key != "trainer"})
+            run.write_summary({"status": "evaluated", "checkpoint": str(self.path)} | environment(self.trainer))
+        data, summary = self.cli.datamodule, run.summary
+        fingerprint = data.fingerprint(self.split)[:16] if isinstance(data, datamodules.DataModule) else None
+        label = self._other_data(run, fingerprint) or self._other_weights(summary)
+        if label:
+            self.scores = {f"{label}/{name}": value for name, value in self.scores.items()}
+        else:
+            summary |= {f"{self.split}/fingerprint": fingerprint, f"{self.split}/checkpoint": self.path.name}
+            run.write_findings(self.split, findings_of(self.cli.model))
+        run.write_summary(summary | self.scores)
+
+    def _other_data(self, run: Run, fingerprint: str | None) -> str | None:
+        """A name for the scored data, unless it is the whole of the run's own split."""
+        config, data = self.cli.plain_config, self.cli.datamodule
+        own, given = (flatten({"data": each.get("data")}) | {"data.batch_size": None} for each in (run.config, config))
+        limits = [
+            config["trainer"][name] for name in (f"limit_{self.split}_batches", "fast_dev_run", "overfit_batches")
+        ]
+        known = run.summary.get(f"{self.split}/fingerprint")
+        if self.at_home and self.cli.checkpoint and fingerprint:
+            known = self.cli.checkpoint.get(type(data).__qualname__, {}).get(self.split, known)
+        if own == given and not any(limits) and (known is None or known[:16] == fingerprint):
+            return None
+        key = json.dumps([given, limits, fingerprint, self.path.name], sort_keys=True)
+        return f"{short(given['data'] or 'data')}-{hashlib.sha256(key.encode()).hexdigest()[:6]}"
+
+    def _other_weights(self, summary: dict[str, Any]) -> str | None:
+        """The checkpoint's name, where its scores would otherwise displace those of best.ckpt."""
+        taken = self.split == "val" or summary.get("test/checkpoint") == "best.ckpt"
+        return self.path.stem if self.at_home and taken and self.path.name != "best.ckpt" else None

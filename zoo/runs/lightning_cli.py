@@ -1,0 +1,214 @@
+"""LightningCLI, taught recipes, checkpoints that carry their configuration, and sizes that come from the data."""
+
+import importlib
+import inspect
+import pkgutil
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import lightning as L
+import torch
+import yaml
+from jsonargparse import ArgumentError, Namespace
+from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
+from lightning.pytorch.plugins.io import CheckpointIO
+
+import datamodules
+from datamodules.errors import UserError, require
+from zoo.runs.arguments import Arguments, explain, short
+from zoo.runs.checkpoints import SafeCheckpointIO, read_checkpoint
+from zoo.runs.folder import flatten
+from zoo.runs.trust import parse_saved
+from zoo.runs.wandb import Mode
+from zoo.tasks import Task, saved
+
+DESCRIPTIONS = {
+    "fit": "Train a model, or resume a run from its checkpoint.",
+    "validate": "Score a checkpoint on the validation split.",
+    "test": "Score a checkpoint on the test split.",
+    "predict": "Run a checkpoint on your own input.",
+}
+# What each command takes from a checkpoint's configuration.
+RESTORED = {
+    "fit": ("seed_everything", "trainer", "model", "data", "wandb", "wandb_project", "wandb_group"),
+    "validate": ("seed_everything", "model", "data", "wandb_project", "wandb_group"),
+    "test": ("seed_everything", "model", "data", "wandb_project", "wandb_group"),
+    "predict": ("model",),
+}
+
+
+class ZooCLI(LightningCLI):
+    """Parses one command and builds its `model` and `datamodule`. `build_trainer` then makes the Trainer."""
+
+    def __init__(self, command: str, args: Sequence[str]) -> None:
+        importlib.import_module("zoo.callbacks")  # so that the parser knows their short names
+        self.command = command
+        self.arguments = Arguments.read(args)
+        self.checkpoint = read_checkpoint(path) if (path := self.arguments.ckpt_path) else None
+        super().__init__(
+            run=False,
+            save_config_callback=None,
+            seed_everything_default=0,
+            trainer_defaults={"enable_model_summary": False, "num_sanity_val_steps": 0},
+            auto_configure_optimizers=False,  # it would build the optimizer before a callback changes the network
+            load_from_checkpoint_support=False,  # it would write import paths that Lightning follows unchecked
+            parser_kwargs={"prog": f"zoo {command}", "description": DESCRIPTIONS[command], "exit_on_error": False},
+        )
+
+    def add_core_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
+        parser.add_lightning_class_args(L.Trainer, "trainer")
+        parser.set_defaults({f"trainer.{name}": value for name, value in self.trainer_defaults.items()})
+        parser.add_lightning_class_args(L.LightningModule, "model", subclass_mode=True, required=False)
+        parser.add_lightning_class_args(L.LightningDataModule, "data", subclass_mode=True, required=False)
+
+    def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
+        add = parser.add_argument
+        add("--ckpt_path", type=str | None, help="A checkpoint. It brings its model, data and options.")
+        if self.command == "predict":
+            add("--input", type=str | None, help="A file, or a folder of files.")
+            add("--output", type=str | None, help="The CSV file to write. By default the answers are printed.")
+            return
+        default = "a new one under runs/" if self.command == "fit" else "the checkpoint's"
+        add("--run_dir", type=str | None, help=f"The folder for the results; by default {default}.")
+        add("--wandb", type=Mode | None, help="Also log to Weights & Biases.")
+        add("--wandb_project", type=str, default="lightning-zoo", help="The W&B project.")
+        add("--wandb_group", type=str | None, help="The W&B group.")
+
+    # Parsing
+
+    def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
+        self.saved: dict[str, Any] = {}
+        restored = None
+        if self.checkpoint is not None:
+            restored = parse_saved(parser, self._restorable(self.checkpoint), self.arguments.dotted_names())
+            self.saved = self._plain(restored)
+        try:
+            self.config = parser.parse_args(self.arguments.args, namespace=restored)
+        except ArgumentError as error:
+            raise explain(str(error), self.command, self._options()) from error
+        require(
+            self.command == "fit" or self.checkpoint,
+            f"`zoo {self.command}` needs trained weights.\nGive --ckpt_path RUN/checkpoints/best.ckpt.",
+        )
+        require(
+            self.config.model,
+            "No model was given.\nTry `zoo fit --model LeNet --data FashionMNIST` or `--config digits`; `zoo list` has all.",
+        )
+        self.plain_config = self._plain(self.config)
+        self._refuse_changes()
+
+    def _restorable(self, checkpoint: dict[str, Any]) -> dict[str, Any]:
+        config = {key: value for key, value in checkpoint["zoo"]["config"].items() if key in RESTORED[self.command]}
+        named = self.arguments.data
+        if self.command != "fit" and named and short(named) != short((config.get("data") or {}).get("class_path", "")):
+            config.pop("data", None)  # other data starts from its own defaults
+        return config
+
+    def _plain(self, config: Namespace) -> dict[str, Any]:
+        plain = yaml.safe_load(self.parser.dump(config, skip_unset=False, skip_validation=True))
+        return {key: value for key, value in plain.items() if key in RESTORED["fit"]}
+
+    def _options(self) -> list[str]:
+        """The names that a misspelt option may have meant."""
+        options = [action.dest for action in self.parser._actions]
+        for part, home in (("model", "zoo"), ("data", "datamodules")):
+            name = getattr(self.arguments, part) or (self.saved.get(part) or {}).get("class_path", "")
+            cls = getattr(sys.modules[home], short(name), object) if name else object
+            options += [
+                f"{part}.{option}" for base in cls.__mro__ for option in inspect.signature(base.__init__).parameters
+            ]
+        return options
+
+    def _refuse_changes(self) -> None:
+        """A flag that would make the checkpoint's weights or position mean something else is refused, not ignored."""
+        for part in ("model", "data", "seed_everything") if self.command == "fit" else ("model",):
+            before, after = flatten({part: self.saved.get(part)}), flatten({part: self.plain_config[part]})
+            for name, value in before.items():
+                if (
+                    self.saved.get(part) is not None
+                    and name != "model.compile"
+                    and after.get(name) not in (value, *self._unset(name))
+                ):
+                    raise UserError(
+                        f"--{name} is {value} in the checkpoint and cannot become {after.get(name)}.\n"
+                        "Leave the flag out, or start a new run."
+                    )
+        if self.saved.get("model") and isinstance(options := self.config.model.get("init_args"), Namespace):
+            for name, value in self.saved["model"].get("init_args", {}).items():
+                if options.get(name) is None:  # a run's config.yaml leaves the sizes open
+                    options[name] = value
+
+    @staticmethod
+    def _unset(name: str) -> tuple[None, ...]:
+        return (None,) if name.startswith("model.") else ()
+
+    # Building
+
+    def _set_seed(self) -> None:
+        if (seed := self.config.seed_everything) is not False:
+            seed = L.seed_everything(None if seed is True else seed, workers=True, verbose=False)
+            self.config.seed_everything = self.plain_config["seed_everything"] = seed
+
+    def instantiate_classes(self) -> None:
+        try:
+            self.datamodule = self._instantiate("data") if self.command != "predict" else None
+            cls = pkgutil.resolve_name(self.config.model.class_path)
+            is_task = isinstance(cls, type) and issubclass(cls, Task)
+            require(
+                self.datamodule
+                or self.command == "predict"
+                or not is_task
+                or cls.train_dataloader is not Task.train_dataloader,
+                "No data was given.\nAdd --data NAME; `zoo list data` has the names.",
+            )
+            if is_task and self.checkpoint is None and isinstance(self.datamodule, datamodules.DataModule):
+                options = self.config.model.init_args
+                for name, size in cls.sizes_for(self.datamodule).items():
+                    if name in options and options[name] is None:
+                        options[name] = size
+            self.model = self._instantiate("model")
+        except (ArgumentError, TypeError) as error:
+            raise explain(str(error), self.command, []) from error
+        if isinstance(self.model, Task):
+            self._adopt_defaults(self.model)
+
+    def _instantiate(self, part: str) -> Any:
+        return self.parser.instantiate(Namespace({part: self.config[part]})).get(part) if self.config[part] else None
+
+    def _adopt_defaults(self, task: Task) -> None:
+        """Write down what the model chose for itself, except its sizes, which stay open for other data."""
+        if self.checkpoint is None and isinstance(self.datamodule, datamodules.DataModule):
+            task.adopt(self.datamodule.codec)
+        options = self.plain_config["model"]["init_args"]
+        options |= saved.plain_items(
+            {name: task.hparams[name] for name in options if options[name] is None and name in task.hparams}
+        )
+        if isinstance(self.datamodule, datamodules.DataModule):
+            options |= dict.fromkeys(options.keys() & task.size_names())
+        limits = self.plain_config["trainer"]
+        if limits["max_epochs"] is None and limits["max_steps"] == -1 and limits["max_time"] is None:
+            limits["max_epochs"] = self.config.trainer.max_epochs = task.default_epochs
+
+    def build_trainer(self, callbacks: Sequence[L.Callback] = (), logger: Any = None, **overrides: Any) -> L.Trainer:
+        """The configured Trainer, with these callbacks after the user's and this logger before theirs."""
+        options = dict(self._instantiate("trainer")) | overrides
+        plugins = as_list(options["plugins"])
+        options["plugins"] = plugins + [SafeCheckpointIO()] * (not any(isinstance(p, CheckpointIO) for p in plugins))
+        options["callbacks"] = [*as_list(options["callbacks"]), *callbacks]
+        options["logger"] = [*as_list(logger), *as_list(options["logger"])] or False
+        on_cuda = options["accelerator"] in ("auto", "gpu", "cuda") and torch.cuda.is_available()
+        if on_cuda and options["precision"] is None and not plugins:
+            options["precision"] = "bf16-mixed" if torch.cuda.is_bf16_supported(False) else "16-mixed"
+        try:
+            self.trainer = L.Trainer(**options)
+        except (ValueError, TypeError, RuntimeError) as error:
+            raise UserError(f"The Trainer refuses its options: {error}") from error
+        return self.trainer
+
+
+def as_list(value: Any) -> list[Any]:
+    """The objects that a Trainer option holds: none, one or several."""
+    return (
+        [] if value is None or isinstance(value, bool) else list(value) if isinstance(value, list | tuple) else [value]
+    )

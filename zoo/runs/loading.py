@@ -1,0 +1,40 @@
+"""A trained model from its checkpoint alone."""
+
+from pathlib import Path
+from typing import Any
+
+import lightning as L
+import torch
+from jsonargparse import ArgumentParser
+
+from datamodules.errors import UserError, require
+from zoo.runs.checkpoints import read_checkpoint
+from zoo.runs.trust import parse_saved
+
+
+def load(path: str | Path) -> Any:
+    """The model in a checkpoint, on the CPU and in evaluation mode, ready to `predict`.
+
+    Nothing is downloaded. A class of your own must be imported before you load it.
+    """
+    checkpoint = read_checkpoint(path)
+    config = checkpoint["zoo"]["config"]
+    require("model" in config, f"{path} does not say which model it holds. Use that model's `load_from_checkpoint`.")
+    parser = ArgumentParser(exit_on_error=False)
+    parser.add_subclass_arguments(L.LightningModule, "model", fail_untyped=False)
+    with torch.random.fork_rng(devices=[]):
+        model = parser.instantiate(parse_saved(parser, {"model": config["model"]})).model
+    return restore(model, checkpoint).eval()
+
+
+def restore(model: L.LightningModule, checkpoint: dict[str, Any]) -> L.LightningModule:
+    """Give a newly built model a checkpoint's codec and weights."""
+    model.on_load_checkpoint(checkpoint)
+    try:
+        model.load_state_dict(checkpoint["state_dict"])
+    except RuntimeError as error:
+        detail = str(error).splitlines()[-1].strip()[:200]
+        raise UserError(
+            f"The checkpoint's weights do not fit {type(model).__name__}: {detail}\nGive the model that was trained."
+        ) from error
+    return model

@@ -1,0 +1,187 @@
+"""What all tasks share: the optimizer and its schedule, the codec, and the training curve."""
+
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+import lightning as L
+import torch
+from lightning.pytorch.trainer.states import TrainerFn
+from lightning.pytorch.utilities.types import OptimizerLRScheduler
+from torch import Tensor, nn
+from torch.optim.lr_scheduler import LambdaLR
+
+from datamodules import Codec, DataModule, UserError
+from datamodules.errors import choose, require
+from zoo.optim import OPTIMIZERS, Horizon, Schedule, Warmup, make_optimizer
+from zoo.tasks import saved
+from zoo.tasks.resume import ExactResume
+from zoo.tasks.tally import Tally
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+
+class Task(L.LightningModule):
+    """The base of every model. A task implements `step` and `predict`; an architecture builds `self.net`.
+
+    Args:
+        optimizer: sgd, momentum, nesterov, adagrad, rmsprop, adam, adamw or radam.
+        lr: The peak learning rate. By default, one that suits the optimizer and the model.
+        weight_decay: Applies to weights, never to biases or normalisation parameters.
+        schedule: constant, step, linear, cosine, one-cycle or inverse-sqrt, stepped with every update.
+        warmup: A linear warm-up that multiplies the schedule: a number of steps, 2ep or 5%.
+        compile: Compile the network with torch.compile.
+    """
+
+    net: nn.Module
+    codec_type: ClassVar[type[Codec]] = Codec
+    monitor: ClassVar[tuple[str, Literal["min", "max"]]] = ("val/loss", "min")  # picks the best checkpoint
+    default_epochs: ClassVar[int] = 10
+    default_clip: ClassVar[float | None] = None  # of the gradient's norm
+    lr_factor: ClassVar[float] = 1.0  # the default rate, as a multiple of the optimizer's usual one
+
+    def __init__(
+        self,
+        optimizer: str = "adamw",
+        lr: float | None = None,
+        weight_decay: float = 0.0,
+        schedule: str = "cosine",
+        warmup: int | str = "5%",
+        compile: bool = False,
+    ) -> None:
+        super().__init__()
+        self.save_hyperparameters()
+        usual_lr = choose("optimizer", optimizer, OPTIMIZERS).usual_lr
+        self.hparams["lr"] = round(usual_lr * self.lr_factor, 12) if lr is None else float(lr)
+        require(self.hparams["lr"] >= 0 and weight_decay >= 0, "lr and weight_decay must not be negative.")
+        self.schedule = Schedule(schedule, Warmup.parse(warmup))
+        self.warms_up = True  # a callback that brings its own warm-up clears this
+        self.codec: Codec | None = None
+        self._tally = Tally()
+
+    def step(self, batch: Any) -> tuple[int, dict[str, Tensor]]:
+        """The number of samples in a training batch, and their mean `loss` and other scores."""
+        raise NotImplementedError
+
+    def predict(self, inputs: Any) -> list[Any]:
+        """One answer for each raw input."""
+        raise NotImplementedError
+
+    def findings(self) -> dict[str, Any]:
+        """What the last validation or test showed beyond its scores, as plain data for the report."""
+        return {}
+
+    def forward(self, *inputs: Any) -> Any:
+        return self.net(*inputs)
+
+    # The data
+
+    @classmethod
+    def for_data(cls, data: DataModule, **options: Any) -> "Self":
+        """The model with its sizes, such as the number of classes, taken from the data."""
+        model = cls(**{**cls.sizes_for(data), **options})
+        model.adopt(data.codec)
+        return model
+
+    @classmethod
+    def sizes_for(cls, data: DataModule) -> dict[str, Any]:
+        """The constructor arguments that depend on the data."""
+        require(
+            isinstance(data.codec, cls.codec_type),
+            f"{cls.__name__} does not fit {type(data).__name__}, which holds {data.codec.kind} data.",
+        )
+        return {name: size for name, size in data.codec.sizes().items() if name in cls.size_names()}
+
+    @classmethod
+    def size_names(cls) -> tuple[str, ...]:
+        """Which of a codec's sizes this model takes."""
+        return ()
+
+    def adopt(self, codec: Codec) -> None:
+        """Take a codec as the way from raw input to this network, if it fits."""
+        name = type(self).__name__
+        require(isinstance(codec, self.codec_type), f"{name} does not fit {codec.kind} data.")
+        for option, size in codec.sizes().items():
+            if option in self.size_names() and self.hparams[option] != size:
+                raise UserError(
+                    f"{name} does not fit the data: it has {option}={self.hparams[option]} and the data needs {size}.\n"
+                    f"Leave out --model.{option}, or in Python use {name}.for_data(data)."
+                )
+        self.codec = codec
+
+    @property
+    def _data(self) -> DataModule | None:
+        data = getattr(self._trainer, "datamodule", None)
+        return data if isinstance(data, DataModule) else None
+
+    def setup(self, stage: str) -> None:
+        if (data := self._data) is not None:
+            if self.codec is None or stage == TrainerFn.FITTING:
+                self.adopt(data.codec)
+            self._lend_codec()
+        if self.hparams["compile"]:
+            self.net.compile()  # in place, so that the checkpoint's keys stay the same
+
+    def _lend_codec(self) -> None:
+        """Have the data encode its samples as this model was trained to expect."""
+        if (data := self._data) is not None and self.codec is not None:
+            self.codec.check_can_score(data.codec)
+            data.codec = self.codec
+
+    # Training
+
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        # A loss scaler leaves a fused optimizer's gradients scaled, and so unfit for clipping or measuring.
+        fused = getattr(self.trainer.precision_plugin, "scaler", None) is None
+        options = self.hparams
+        optimizer = make_optimizer(options["optimizer"], self, options["lr"], options["weight_decay"], fused)
+        horizon = Horizon.of(self.trainer)
+
+        def factor(step: int) -> float:
+            warmup = self.schedule.warmup.factor(step, horizon) if self.warms_up else 1.0
+            return warmup * self.schedule.decay(step, horizon)
+
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": LambdaLR(optimizer, factor), "interval": "step"}}
+
+    def configure_gradient_clipping(
+        self,
+        optimizer: torch.optim.Optimizer,
+        gradient_clip_val: float | None = None,
+        gradient_clip_algorithm: str | None = None,
+    ) -> None:
+        # Lightning's own clipping refuses fused optimizers under any mixed precision.
+        if limit := (self.default_clip if gradient_clip_val is None else gradient_clip_val):
+            clip = nn.utils.clip_grad_value_ if gradient_clip_algorithm == "value" else nn.utils.clip_grad_norm_
+            clip(self.parameters(), limit)
+
+    def configure_callbacks(self) -> list[L.Callback]:
+        present = any(isinstance(callback, ExactResume) for callback in self.trainer.callbacks)  # type: ignore[attr-defined]
+        return [] if present else [ExactResume()]
+
+    def on_train_epoch_start(self) -> None:
+        self._tally = Tally()
+
+    def training_step(self, batch: Any) -> Tensor:
+        samples, means = self.step(batch)
+        self._tally.add(samples, {name: mean.detach() for name, mean in means.items()})
+        return means["loss"]
+
+    def on_train_epoch_end(self) -> None:
+        means = self._tally.means(self.trainer)
+        self.log_dict({f"train/{name}": mean for name, mean in means.items() if name != "samples"}, prog_bar=True)
+
+    # Checkpoints
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        options = checkpoint["hyper_parameters"] = saved.plain_items(dict(self.hparams))
+        own = saved.section(checkpoint)
+        given = own["config"].get("model", {}).get("init_args", {})
+        own["config"]["model"] = {"class_path": saved.class_path(type(self)), "init_args": given | options}
+        own["codec"] = self.codec and self.codec.to_dict()
+        own["tally"] = self._tally.sums(self.trainer)
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        own = saved.section(checkpoint)
+        if own.get("codec"):
+            self.adopt(Codec.from_dict(own["codec"]))
+            self._lend_codec()
+        self._tally = Tally(own.get("tally") if self.global_rank == 0 else None)

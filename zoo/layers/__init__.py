@@ -1,7 +1,8 @@
 """Plain `nn.Module`s that several models share. Shapes: `B` batch, `D` width, `C H W` image, `K` classes."""
 
-from zoo.layers.blocks import ACTIVATIONS, POOLINGS, Network, dense_layers
+from zoo.layers.blocks import ACTIVATIONS, Network, dense_layers
 from zoo.layers.dense import Dense
 from zoo.layers.init import initialize
+from zoo.layers.pooling import POOLINGS, AvgPool
 
-__all__ = ["ACTIVATIONS", "POOLINGS", "Dense", "Network", "dense_layers", "initialize"]
+__all__ = ["ACTIVATIONS", "POOLINGS", "AvgPool", "Dense", "Network", "dense_layers", "initialize"]

@@ -19,6 +19,7 @@ from datamodules.errors import UserError, require
 from zoo.runs.arguments import Arguments, explain, short
 from zoo.runs.checkpoints import SafeCheckpointIO, read_checkpoint
 from zoo.runs.folder import flatten
+from zoo.runs.overhead import NoProfiler, skip_idle_hooks
 from zoo.runs.trust import parse_saved
 from zoo.runs.wandb import Mode
 from zoo.tasks import Task, saved
@@ -196,6 +197,9 @@ class ZooCLI(LightningCLI):
         plugins = as_list(options["plugins"])
         options["plugins"] = plugins + [SafeCheckpointIO()] * (not any(isinstance(p, CheckpointIO) for p in plugins))
         options["callbacks"] = [*as_list(options["callbacks"]), *callbacks]
+        for callback in callbacks:
+            skip_idle_hooks(callback)
+        options["profiler"] = options["profiler"] or NoProfiler()
         options["logger"] = [*as_list(logger), *as_list(options["logger"])] or False
         on_cuda = options["accelerator"] in ("auto", "gpu", "cuda") and torch.cuda.is_available()
         if on_cuda and options["precision"] is None and not plugins:

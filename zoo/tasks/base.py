@@ -73,6 +73,12 @@ class Task(L.LightningModule):
     def forward(self, *inputs: Any) -> Any:
         return self.net(*inputs)
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "_current_fx_name":  # Lightning sets it forty times a step, and nn.Module's checks are slow
+            self.__dict__[name] = value
+        else:
+            super().__setattr__(name, value)
+
     # The data
 
     @classmethod

@@ -50,8 +50,10 @@ class ConvNet(ImageClassifier):
             stride = 2 if halve and not make_pool else 1
             conv = nn.Conv2d(before, after, kernel_size, stride, padding=kernel_size // 2, bias=False)
             pool = [make_pool(2)] if halve and make_pool else []
-            rest = [nn.BatchNorm2d(after), nn.ReLU(inplace=True)]
-            return [conv, *pool, *rest] if pool_first else [conv, *rest, *pool]
+            norm, relu = nn.BatchNorm2d(after), nn.ReLU(inplace=True)
+            if pool_first:
+                return [conv, *pool, norm, relu]
+            return [conv, norm, *pool, relu] if pooling == "max" else [conv, norm, relu, *pool]  # max and ReLU commute
 
         layers: list[nn.Module] = []
         side = self.image_size

@@ -1,0 +1,67 @@
+"""Running one contender in a process of its own."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from time import perf_counter
+from typing import Any, NamedTuple
+
+Result = dict[str, Any]
+
+
+class Line(NamedTuple):
+    """One row of the table."""
+
+    who: str
+    result: str
+    ratio: str = ""
+    flops: float = 0  # a second
+    peak: float = 0  # bytes
+
+
+def run(*command: str | Path) -> Result:
+    """Run Python. Gives the `wall` seconds, the `peak` memory of its largest process, and what it printed."""
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+        start = perf_counter()
+        process = subprocess.Popen([sys.executable, *map(str, command)], stdout=out, stderr=err)
+        _, status, usage = os.wait4(process.pid, 0)
+        wall = perf_counter() - start
+        out.seek(0)
+        err.seek(0)
+        if status:
+            sys.exit(f"{' '.join(map(str, command))} failed:\n{err.read()[-2000:]}")
+        return {"wall": wall, "peak": usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024), "out": out.read()}
+
+
+def script(name: str, *args: object) -> Result:
+    """Run one of the scripts in this package, which ends by printing a JSON object."""
+    result = run("-m", f"benchmarks.{name}", *map(str, args))
+    return result | json.loads(result["out"].splitlines()[-1])
+
+
+def zoo_fit(flags: str, test: bool = False) -> Result:
+    """The real `zoo fit`, with its logging, checkpoints and report. Gives its summary too."""
+    with tempfile.TemporaryDirectory() as folder:
+        result = run("-m", "zoo", "fit", *flags.split(), "--trainer.devices=1", "--run_dir", folder)
+        if test:
+            run("-m", "zoo", "test", "--ckpt_path", Path(folder, "checkpoints", "best.ckpt"))
+        summary = json.loads(Path(folder, "summary.json").read_text())
+    return result | summary | {"rate": summary["train/samples_per_second"], "seconds": summary["train/seconds"]}
+
+
+def machine() -> Result:
+    """The device, and its `limit` in FLOP/s."""
+    return script("probes", "machine")
+
+
+def in_turns(contenders: Mapping[str, Callable[[], Result]], rounds: int, key: str) -> dict[str, Result]:
+    """Each contender's median result by `key`. Taking turns spreads the machine's moods over all of them."""
+    results: dict[str, list[Result]] = {name: [] for name in contenders}
+    for _ in range(rounds):
+        for name, contender in contenders.items():
+            results[name].append(contender())
+    return {name: sorted(each, key=lambda result: result[key])[len(each) // 2] for name, each in results.items()}

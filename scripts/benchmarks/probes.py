@@ -1,0 +1,91 @@
+"""The machine's limits: `machine`, `flops MODEL SIZE`, `bare MODEL SIZE BATCH` and `cifar-memory`."""
+
+import json
+import sys
+import tempfile
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any
+
+import psutil
+import torch
+import torch.nn.functional as F
+from torch.utils.flop_counter import FlopCounterMode
+
+import zoo
+from zoo.cli.process import prepare_process
+from zoo.runs.environment import device_name
+
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def seconds_per_call(work: Callable[[], object], calls: int) -> float:
+    """The best of five stretches."""
+    times = []
+    for _ in range(5):
+        start = perf_counter()
+        for _ in range(calls):
+            work()
+        torch.get_device_module(DEVICE).synchronize()
+        times.append((perf_counter() - start) / calls)
+    return min(times)
+
+
+def machine() -> dict[str, Any]:
+    """The rate of a large matrix product in the precision that training uses, by the faster of torch's libraries."""
+    side, dtype = (8192, torch.bfloat16) if DEVICE.type == "cuda" else (2048, torch.float32)
+    matrix = torch.randn(side, side, device=DEVICE, dtype=dtype)
+    forms = [matrix, matrix.to_mkldnn()] if matrix.is_cpu and torch.backends.mkldnn.is_available() else [matrix]
+    fastest = min(seconds_per_call(lambda m=m: F.linear(m, m), 5) for m in forms)  # type: ignore[misc]
+    about = {"device": device_name(DEVICE), "threads": torch.get_num_threads(), "torch": torch.__version__}
+    return about | {"limit": 2 * side**3 / fastest}
+
+
+def network(model: str, size: str) -> torch.nn.Module:
+    return getattr(zoo, model)(num_classes=10, in_channels=1, image_size=int(size)).net
+
+
+def flops(model: str, size: str) -> dict[str, Any]:
+    """Of one sample's forward and backward pass."""
+    net = network(model, size)
+    with FlopCounterMode(display=False) as counter:
+        net(torch.randn(2, 1, int(size), int(size))).sum().backward()
+    return {"flops": counter.get_total_flops() / 2}
+
+
+def bare(model: str, size: str, batch: str) -> dict[str, Any]:
+    """Our network in a loop over one ready batch: no loading, no Lightning, no logging."""
+    prepare_process()
+    net = network(model, size).to(DEVICE, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    x = torch.randn(int(batch), 1, int(size), int(size), device=DEVICE)
+    y = torch.randint(10, (len(x),), device=DEVICE)
+    optimizer = torch.optim.SGD(net.parameters(), 0.01, fused=True)
+
+    def step() -> None:
+        optimizer.zero_grad()
+        with torch.autocast("cuda", torch.bfloat16, enabled=x.is_cuda):
+            loss = F.cross_entropy(net(x), y)
+        loss.backward()
+        optimizer.step()
+
+    return {"rate": len(x) / seconds_per_call(step, 100)}
+
+
+def cifar_memory() -> dict[str, Any]:
+    """Resident memory before CIFAR-10 is decoded, cached and read through, split by split."""
+    import os
+
+    import datamodules
+
+    for _ in datamodules.Digits(crop=1, flip=True).train_dataloader():  # loads the code that batches need
+        pass
+    before = psutil.Process().memory_info().rss
+    with tempfile.TemporaryDirectory() as os.environ["ZOO_CACHE_DIR"]:
+        data = datamodules.CIFAR10(crop=4, flip=True)
+        loaders: list[Any] = [data.train_dataloader(), data.val_dataloader(), data.test_dataloader()]
+        samples = sum(len(y) for loader in loaders for _, y in loader)
+    return {"before": before, "samples": samples}
+
+
+if __name__ == "__main__":
+    print(json.dumps(globals()[sys.argv[1].replace("-", "_")](*sys.argv[2:])))

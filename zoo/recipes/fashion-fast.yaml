@@ -1,0 +1,16 @@
+# Over 91% on Fashion-MNIST in seconds: three narrow stages that pool before BatchNorm.
+model:
+  class_path: ConvNet
+  init_args:
+    widths: [16, 32, 64]
+    pool_first: true
+    hidden: [128]
+    label_smoothing: 0.1
+    lr: 0.008
+    weight_decay: 0.05
+    schedule: linear
+    warmup: 15%
+data:
+  class_path: FashionMNIST
+trainer:
+  max_epochs: 3

@@ -70,7 +70,7 @@ class Batches:
 
     def _position(self) -> tuple[int, int]:
         if self.trainer is not None and self.trainer.training and self.trainer.train_dataloader is self:
-            loop = self.trainer.fit_loop
+            loop: Any = self.trainer.fit_loop
             return loop.epoch_progress.current.processed, loop.epoch_loop.batch_progress.current.ready
         return self._start
 

@@ -28,7 +28,7 @@ def import_d2l() -> Any:
 def main(name: str, epochs: str, validate: str = "") -> dict[str, float]:
     d2l = import_d2l()
     for split in ("train", "test"):
-        datamodules.FashionMNIST().size(split)  # type: ignore[arg-type]  # downloads into torchvision's layout
+        datamodules.FashionMNIST().size(split)  # downloads into torchvision's layout
     d2l.DataModule.__init__.__defaults__ = (str(data_dir()), 4)
     d2l.Module.plot = lambda *_, **__: None
     data = d2l.FashionMNIST(batch_size=256)

@@ -1,7 +1,7 @@
 """Training one model: throughput, time to accuracy and memory."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from benchmarks.measure import Line, in_turns, script, zoo_fit
@@ -62,7 +62,7 @@ def cifar_memory(rounds: int) -> Iterator[Line]:
     )
 
 
-BENCHMARKS = {
+BENCHMARKS: dict[str, Callable[[int], Iterator[Line]]] = {
     "mlp": partial(throughput, "MLP", 5),
     "lenet": partial(throughput, "LeNet", 2),
     "resnet18": partial(throughput, "ResNet", 1, size=96, samples=7680),

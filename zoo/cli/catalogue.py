@@ -3,14 +3,14 @@
 import argparse
 import inspect
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from zoo.models import models
 from zoo.recipes import recipes
 from zoo.runs.arguments import data_sets
 
-KINDS = {"models": models, "data": data_sets, "recipes": recipes}
+KINDS: dict[str, Callable[[], Mapping[str, object]]] = {"models": models, "data": data_sets, "recipes": recipes}
 
 
 def show(args: list[str]) -> None:

@@ -31,7 +31,8 @@ OPTIMIZERS = {
 
 def parameter_groups(module: nn.Module, weight_decay: float) -> list[dict[str, Any]]:
     """The weights, which decay, and the biases and normalisation parameters, which do not."""
-    weights, others = [], []
+    weights: list[nn.Parameter] = []
+    others: list[nn.Parameter] = []
     for name, parameter in module.named_parameters():
         owner, _, role = name.rpartition(".")
         exempt = parameter.ndim <= 1 or role == "bias" or isinstance(module.get_submodule(owner), nn.LayerNorm)

@@ -129,5 +129,5 @@ def _check_name(kind: str, name: str | None, known: Iterable[str], base: type) -
         raise unknown(kind, name, known)
 
 
-def _descendants(cls: type) -> list[str]:
+def _descendants(cls: Any) -> list[str]:
     return [name for child in cls.__subclasses__() for name in (child.__name__, *_descendants(child))]

@@ -46,7 +46,7 @@ class SafeCheckpointIO(TorchCheckpointIO):
         except (OSError, RuntimeError) as error:  # torch reports a failed write as a RuntimeError
             cause = error.__context__ if isinstance(error.__context__, OSError) else error
             raise UserError(
-                f"Could not write {path}: {cause}.\nAny earlier checkpoint is whole. Free some space and resume from it."
+                f"Could not write {path}: {cause}.\nAny earlier checkpoint is whole: free some space and resume."
             ) from error
 
     def load_checkpoint(self, path: Any, map_location: Any = None, weights_only: bool | None = None) -> dict[str, Any]:

@@ -94,7 +94,7 @@ class ZooCLI(LightningCLI):
         )
         require(
             self.config.model,
-            "No model was given.\nTry `zoo fit --model LeNet --data FashionMNIST` or `--config digits`; `zoo list` has all.",
+            "No model was given.\nTry --model LeNet --data FashionMNIST, or --config digits. `zoo list` has all.",
         )
         self.plain_config = self._plain(self.config)
         self._refuse_changes()
@@ -115,7 +115,7 @@ class ZooCLI(LightningCLI):
         options = [action.dest for action in self.parser._actions]
         for part, home in (("model", "zoo"), ("data", "datamodules")):
             name = getattr(self.arguments, part) or (self.saved.get(part) or {}).get("class_path", "")
-            cls = getattr(sys.modules[home], short(name), object) if name else object
+            cls: Any = getattr(sys.modules[home], short(name), object) if name else object
             options += [
                 f"{part}.{option}" for base in cls.__mro__ for option in inspect.signature(base.__init__).parameters
             ]

@@ -108,7 +108,8 @@ class Recorder(L.Callback):
     def _require_finite(self, trainer: L.Trainer, what: str, value: float) -> None:
         if not math.isfinite(value):
             raise Diverged(
-                f"{what} turned {'NaN' if math.isnan(value) else 'infinite'} by step {trainer.global_step}: training diverged.\n"
+                f"{what} turned {'NaN' if math.isnan(value) else 'infinite'} by step {trainer.global_step}: "
+                "training diverged.\n"
                 "Lower --model.lr, lengthen --model.warmup, or clip with --trainer.gradient_clip_val 1."
             )
 

@@ -126,7 +126,8 @@ class Classifier(Task):
 
     def finish_evaluation(self, split: str) -> None:
         """Log the scores over all batches and processes."""
-        scores = self._evaluation.means(self.trainer) | self.metrics.compute() | {"top5": self.top5.compute()}
+        scores: dict[str, Any] = self.metrics.compute() | {"top5": self.top5.compute()}
+        scores |= self._evaluation.means(self.trainer)
         self._confusion = scores.pop("confusion").tolist()
         for name, score in scores.items():
             self.log(f"{split}/{name}", score, prog_bar=name in ("loss", "accuracy"))
@@ -149,7 +150,7 @@ class Classifier(Task):
         self.eval()
         try:
             with torch.no_grad():
-                logits = [self(self.encode(chunk).to(self.device, self.dtype)).cpu() for chunk in _chunks(inputs)]
+                logits = [self(self.encode(chunk).to(self.device)).cpu() for chunk in _chunks(inputs)]
         finally:
             for module, mode in modes.items():
                 module.training = mode

@@ -43,7 +43,7 @@ class ImageClassifier(Classifier):
 
     def setup(self, stage: str) -> None:
         if self.trainer.strategy.root_device.type in ("cpu", "cuda"):
-            self.net.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            self.net.to(memory_format=torch.channels_last)
         super().setup(stage)
 
     def encode(self, inputs: list[Any]) -> Tensor:

@@ -1,0 +1,140 @@
+"""Helpers that tests share."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from contextlib import contextmanager
+from http.server import ThreadingHTTPServer
+from pathlib import Path
+from threading import Thread
+from typing import NamedTuple
+
+import lightning as L
+import torch
+
+from zoo.cli.main import main
+
+TESTS = Path(__file__).parent
+QUICK = "--model MLP --model.hidden [32] --model.lr 0.01 --data Digits --trainer.max_epochs 3 --trainer.accelerator cpu"
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+class Command:
+    def __init__(self, capsys):
+        self.capsys = capsys
+
+    def attempt(self, line):
+        self.capsys.readouterr()
+        try:
+            code = main(shlex.split(line))
+        except SystemExit as exit:
+            code = exit.code or 0
+        return Outcome(code, *self.capsys.readouterr())
+
+    def __call__(self, line):
+        outcome = self.attempt(line)
+        assert outcome.code == 0, outcome.err
+        return outcome
+
+    def refuses(self, line):
+        """The message of a command that must fail in a few lines."""
+        outcome = self.attempt(line)
+        assert outcome.code != 0
+        message = outcome.err[outcome.err.index("error: ") :]
+        assert len(message.splitlines()) <= 6
+        assert "Traceback" not in outcome.err
+        return message
+
+
+def spawn(line, **options):
+    """Start Python in a process of its own, which can import `user_code`."""
+    environment = os.environ | {"PYTHONPATH": str(TESTS)} | options.pop("env", {})
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL, "text": True}
+    return subprocess.Popen([sys.executable, *shlex.split(line)], env=environment, **pipes | options)
+
+
+def finish(process):
+    try:
+        out, err = process.communicate(timeout=240)
+    finally:
+        process.kill()
+    return Outcome(process.returncode, out, err)
+
+
+def succeed(line, **options):
+    outcome = finish(spawn(line, **options))
+    assert outcome.code == 0, outcome.err
+    return outcome
+
+
+def trainer(**options):
+    """A plain Trainer that prints and writes nothing."""
+    quiet = dict.fromkeys(["logger", "enable_checkpointing", "enable_progress_bar", "enable_model_summary"], False)
+    return L.Trainer(**quiet | {"accelerator": "cpu", "num_sanity_val_steps": 0} | options)
+
+
+def summary(folder):
+    return json.loads(Path(folder, "summary.json").read_text())
+
+
+def weights(folder, name="last"):
+    return torch.load(Path(folder, "checkpoints", f"{name}.ckpt"), weights_only=True)["state_dict"]
+
+
+def assert_same(first, second):
+    torch.testing.assert_close(first, second, rtol=0, atol=0)
+
+
+@contextmanager
+def serving(handler):
+    """The address of a server on loopback."""
+    handler = type(handler.__name__, (handler,), {"log_message": lambda *_: None})
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def wandb_runs(folder):
+    """What the W&B client wrote offline: for each run its `id`, `group`, `config`, `history` and `summary`."""
+    return [_read_wandb(path) for path in sorted(Path(folder).rglob("offline-run-*/*.wandb"))]
+
+
+def _read_wandb(path):
+    from wandb.proto.wandb_internal_pb2 import Record
+
+    def items(entries):
+        return {"/".join(item.nested_key) or item.key: json.loads(item.value_json) for item in entries}
+
+    run = {"config": {}, "history": [], "summary": {}}
+    for record in map(Record.FromString, _leveldb_records(path.read_bytes())):
+        if record.HasField("run"):
+            run |= {"id": record.run.run_id, "group": record.run.run_group, "project": record.run.project}
+            run["config"] |= items(record.run.config.update)
+        run["summary"] |= items(record.summary.update)
+        run["history"] += [items(record.history.item)] if record.HasField("history") else []
+        run |= {"exit_code": record.exit.exit_code} if record.HasField("exit") else {}
+    return run
+
+
+def _leveldb_records(log, block=32768):
+    """After a header of 7 bytes come chunks of a checksum (4), a length (2), a type (1) and data."""
+    at, record = 7, b""
+    while at + 7 <= len(log):
+        if block - at % block < 7:
+            at += block - at % block
+            continue
+        length, kind = int.from_bytes(log[at + 4 : at + 6], "little"), log[at + 6]
+        record, at = record + log[at + 7 : at + 7 + length], at + 7 + length
+        if kind in (1, 4):  # whole, or the last part
+            yield record
+            record = b""

@@ -1,0 +1,141 @@
+import pytest
+import torch
+import torch.nn.functional as F
+import torchvision
+from torch import nn
+
+import zoo
+from datamodules import Digits
+from support import assert_same, trainer
+from zoo.models import models
+
+SMALL = {"ResNet": {"depth": 20}}
+every_model = pytest.mark.parametrize("name", models())
+
+
+def build(name, data):
+    return getattr(zoo, name).for_data(data, **SMALL.get(name, {}))
+
+
+def parameters(model):
+    return sum(parameter.numel() for parameter in model.parameters())
+
+
+@every_model
+def test_defaults_learn_and_the_checkpoint_round_trips(name):
+    data = Digits()
+    model = build(name, data)
+    fitted = trainer(max_epochs=3 if name == "ResNet" else model.default_epochs)
+    fitted.fit(model, data)
+    assert fitted.callback_metrics["val/accuracy"] > 0.85
+    fitted.save_checkpoint("model.ckpt", weights_only=False)
+    x = next(iter(data.val_dataloader()))[0]
+    for loaded in (zoo.load("model.ckpt"), type(model).load_from_checkpoint("model.ckpt").eval()):
+        assert loaded.codec == data.codec
+        torch.testing.assert_close(loaded(x), model.eval()(x), atol=1e-4, rtol=1e-4)
+
+
+@every_model
+@pytest.mark.parametrize(("channels", "size"), [(1, 4), (1, 15), (3, 33), (3, 70)])
+def test_every_parameter_gets_a_gradient_at_any_image_size(name, channels, size):
+    model = getattr(zoo, name)(num_classes=7, in_channels=channels, image_size=size)
+    logits = model.net(torch.randn(3, channels, size, size))
+    assert logits.shape == (3, 7)
+    F.cross_entropy(logits, torch.arange(3)).backward()
+    assert all(parameter.grad.isfinite().all() for parameter in model.parameters())
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "count"),
+    [
+        ("SoftmaxRegression", {}, 7_850),
+        ("MLP", {"hidden": [256]}, 203_530),
+        ("LeNet", {}, 61_706),
+        ("LeNet", {"batch_norm": True}, 61_706 + 2 * (6 + 16 + 120 + 84)),
+        ("ResNet", {"depth": 18}, 11_689_512),
+        ("ResNet", {"depth": 34}, 21_797_672),
+        ("ResNet", {"depth": 50}, 25_557_032),
+        ("ResNet", {"depth": 20, "num_classes": 10}, 269_722),
+        ("ResNet", {"depth": 20, "num_classes": 10, "shortcuts": False}, 269_722),
+        ("ResNet", {"depth": 110, "num_classes": 10}, 1_727_962),
+    ],
+)
+def test_parameter_counts(name, options, count):
+    with torch.device("meta"):
+        assert parameters(getattr(zoo, name)(**options)) == count
+
+
+def copy_weights(source, target):
+    target.load_state_dict(dict(zip(target.state_dict(), source.state_dict().values(), strict=True)))
+
+
+@pytest.mark.parametrize("depth", [18, 34, 50])
+def test_resnet_gives_torchvisions_logits(depth):
+    reference, ours = getattr(torchvision.models, f"resnet{depth}")(), zoo.ResNet(depth).net
+    x = torch.randn(3, 3, 72, 72)
+    reference(x)  # moves the running statistics off their start
+    copy_weights(reference, ours)
+    for training in (False, True):
+        torch.testing.assert_close(ours.train(training)(x), reference.train(training)(x), atol=1e-4, rtol=1e-4)
+
+
+def test_lenet_is_the_textbooks():
+    reference = nn.Sequential(
+        *(
+            nn.Conv2d(1, 6, 5, padding=2),
+            nn.Sigmoid(),
+            nn.AvgPool2d(2),
+            nn.Conv2d(6, 16, 5),
+            nn.Sigmoid(),
+            nn.AvgPool2d(2),
+        ),
+        *(nn.Flatten(), nn.Linear(400, 120), nn.Sigmoid(), nn.Linear(120, 84), nn.Sigmoid(), nn.Linear(84, 10)),
+    )
+    ours, x = zoo.LeNet().net, torch.randn(4, 1, 28, 28)
+    copy_weights(ours, reference)
+    torch.testing.assert_close(ours(x), reference(x))
+
+
+def test_a_convnet_stage_is_convolution_batchnorm_relu_pooling():
+    reference = nn.Sequential(nn.Conv2d(1, 4, 3, padding=1, bias=False), nn.BatchNorm2d(4), nn.ReLU(), nn.MaxPool2d(2))
+    reference.extend([nn.Flatten(), nn.Linear(4 * 14 * 14, 10)])
+    ours, x = zoo.ConvNet(widths=[4], hidden=[]).net, torch.randn(4, 1, 28, 28)
+    copy_weights(ours, reference)
+    torch.testing.assert_close(ours(x), reference(x))
+
+
+def test_a_convnet_without_pooling_takes_any_size():
+    net = zoo.ConvNet(pooling="none").net
+    assert not any(isinstance(module, nn.MaxPool2d | nn.AvgPool2d) for module in net.modules())
+    assert [net(torch.randn(2, 1, *size)).shape for size in ((28, 28), (50, 37))] == [(2, 10)] * 2
+
+
+def test_only_shortcuts_carry_the_input_past_a_dead_block():
+    x = torch.randn(2, 3, 8, 8)
+    for shortcuts in (True, False):
+        net = zoo.ResNet(20, shortcuts=shortcuts, image_size=8).net.eval()
+        for parameter in net.features[4].parameters():
+            nn.init.zeros_(parameter)
+        assert net(x)[0].equal(net(x)[1]) != shortcuts
+
+
+def test_zero_gamma_starts_each_block_as_the_identity():
+    x = torch.rand(2, 16, 8, 8)
+    assert_same(zoo.ResNet(20, zero_gamma=True).net.features[3](x), x)
+
+
+@pytest.mark.parametrize(
+    ("name", "floor"), [("SoftmaxRegression", 0.78), ("MLP", 0.8), ("LeNet", 0.65), ("ConvNet", 0.82)]
+)
+def test_defaults_learn_real_fashion_mnist(real, name, floor):
+    data = real("FashionMNIST", train_size=8000, val_size=1000, batch_size=64)
+    fitted = trainer(max_epochs=1 if name == "ConvNet" else 3)
+    fitted.fit(build(name, data), data)
+    assert fitted.callback_metrics["val/accuracy"] > floor
+
+
+def test_resnet_learns_real_cifar10(real):
+    data = real("CIFAR10", train_size=5000, val_size=500, batch_size=32, image_size=16, flip=True)
+    fitted = trainer(max_epochs=1)
+    fitted.fit(build("ResNet", data), data)
+    assert fitted.callback_metrics["val/accuracy"] > 0.28

@@ -21,7 +21,7 @@ def read_checkpoint(path: str | Path) -> dict[str, Any]:
     try:
         checkpoint = torch.load(path, map_location="cpu", weights_only=True)
     except (pickle.UnpicklingError, RuntimeError, OSError, EOFError, LookupError, ValueError) as error:
-        foreign = "Unsupported global" in str(error)
+        foreign = "GLOBAL" in str(error)
         cause = (
             "it holds Python objects, and loading them could run any code" if foreign else "it is damaged or not one"
         )

@@ -152,30 +152,33 @@ class ZooCLI(LightningCLI):
             self.config.seed_everything = self.plain_config["seed_everything"] = seed
 
     def instantiate_classes(self) -> None:
-        try:
-            self.datamodule = self._instantiate("data") if self.command != "predict" else None
-            cls = pkgutil.resolve_name(self.config.model.class_path)
-            is_task = isinstance(cls, type) and issubclass(cls, Task)
-            require(
-                self.datamodule
-                or self.command == "predict"
-                or not is_task
-                or cls.train_dataloader is not Task.train_dataloader,
-                "No data was given.\nAdd --data NAME; `zoo list data` has the names.",
-            )
-            if is_task and self.checkpoint is None and isinstance(self.datamodule, datamodules.DataModule):
-                options = self.config.model.init_args
-                for name, size in cls.sizes_for(self.datamodule).items():
-                    if name in options and options[name] is None:
-                        options[name] = size
-            self.model = self._instantiate("model")
-        except (ArgumentError, TypeError) as error:
-            raise explain(str(error), self.command, []) from error
+        self.datamodule = self._instantiate("data") if self.command != "predict" else None
+        cls = pkgutil.resolve_name(self.config.model.class_path)
+        is_task = isinstance(cls, type) and issubclass(cls, Task)
+        require(
+            self.datamodule
+            or self.command == "predict"
+            or not is_task
+            or cls.train_dataloader is not Task.train_dataloader,
+            "No data was given.\nAdd --data NAME; `zoo list data` has the names.",
+        )
+        if is_task and self.checkpoint is None and isinstance(self.datamodule, datamodules.DataModule):
+            options = self.config.model.init_args
+            for name, size in cls.sizes_for(self.datamodule).items():
+                if name in options and options[name] is None:
+                    options[name] = size
+        self.model = self._instantiate("model")
         if isinstance(self.model, Task):
             self._adopt_defaults(self.model)
 
     def _instantiate(self, part: str) -> Any:
-        return self.parser.instantiate(Namespace({part: self.config[part]})).get(part) if self.config[part] else None
+        try:
+            return self.parser.instantiate(Namespace({part: self.config[part]}))[part] if self.config[part] else None
+        except (ValueError, TypeError) as error:  # the parser wraps what a constructor raises
+            cause: BaseException | None = error
+            while cause is not None and not isinstance(cause, UserError):
+                cause = cause.__cause__
+            raise cause or explain(str(error), self.command, []) from None
 
     def _adopt_defaults(self, task: Task) -> None:
         """Write down what the model chose for itself, except its sizes, which stay open for other data."""

@@ -57,7 +57,7 @@ def test_a_stopped_and_resumed_run_equals_an_unbroken_one(zoo_command, name, ste
     zoo_command(RESUME)
     assert_same(weights("broken"), weights("whole"))
     assert_same(weights("broken", "best"), weights("whole", "best"))
-    assert scores("broken") == pytest.approx(scores("whole"))
+    assert scores("broken") == scores("whole")
     for key in ("status", "val/accuracy", "best/step", "train/samples", "train/updates"):
         assert summary("broken")[key] == summary("whole")[key]
 
@@ -93,7 +93,7 @@ def test_sigkill_while_saving_leaves_the_previous_checkpoint_whole(zoo_command):
     zoo_command(f"{NOISY} --trainer.max_epochs 3 --run_dir whole")
     zoo_command(f"{RESUME} --trainer.callbacks null --config broken/config.yaml")
     assert_same(weights("broken"), weights("whole"))
-    assert scores("broken") == pytest.approx(scores("whole"))
+    assert scores("broken") == scores("whole")
 
 
 def test_a_full_disk_leaves_the_previous_checkpoint_whole(zoo_command, trained, monkeypatch):

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from zoo import callbacks as callbacks
     from zoo import layers as layers
     from zoo import optim as optim
+    from zoo.experiments.ablation import ablate as ablate
+    from zoo.experiments.study import study as study
     from zoo.models.basic.mlp import MLP as MLP
     from zoo.models.basic.softmax_regression import SoftmaxRegression as SoftmaxRegression
     from zoo.models.vision.convnet import ConvNet as ConvNet
@@ -27,7 +29,9 @@ _HOMES = {
     "ImageClassifier": "zoo.tasks",
     "Task": "zoo.tasks",
     "UserError": "datamodules",
+    "ablate": "zoo.experiments.ablation",
     "load": "zoo.runs.loading",
+    "study": "zoo.experiments.study",
 }
 
 

@@ -96,7 +96,8 @@ class ImageDataModule(DataModule[ImageCodec]):
         return self._store("train").labels[self.indices("train")].bincount(minlength=len(self.classes))
 
     def fingerprint(self, split: Split) -> str:
-        return hashlib.sha256(self._store(split).digest.encode() + self.indices(split).numpy().tobytes()).hexdigest()
+        content = self._store(split).digest.encode() + self.indices(split).numpy().tobytes()
+        return hashlib.sha256(content).hexdigest()[:16]
 
     def fit_codec(self) -> ImageCodec:
         store = self._store("train")

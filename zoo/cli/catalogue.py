@@ -6,11 +6,17 @@ import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from zoo.experiments.study import studies
 from zoo.models import models
 from zoo.recipes import recipes
 from zoo.runs.arguments import data_sets
 
-KINDS: dict[str, Callable[[], Mapping[str, object]]] = {"models": models, "data": data_sets, "recipes": recipes}
+KINDS: dict[str, Callable[[], Mapping[str, object]]] = {
+    "models": models,
+    "data": data_sets,
+    "recipes": recipes,
+    "studies": studies,
+}
 
 
 def show(args: list[str]) -> None:

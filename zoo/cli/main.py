@@ -4,7 +4,7 @@ import argparse
 import importlib
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 
 from zoo.cli.process import prepare_process
@@ -15,18 +15,23 @@ COMMANDS = {
     "validate": ("train.validate", "score a checkpoint on the validation split"),
     "test": ("train.test", "score a checkpoint on the test split"),
     "predict": ("train.predict", "run a checkpoint on your own files"),
-    "list": ("catalogue.show", "list the models, data sets and recipes"),
+    "ablate": ("experiments.ablate", "compare batch sizes, warm-ups, BatchNorm or any option over seeds"),
+    "study": ("experiments.study", "test a claim of the courses"),
+    "report": ("experiments.report", "compare any runs"),
+    "dashboard": ("experiments.dashboard", "create a Weights & Biases workspace"),
+    "list": ("catalogue.show", "list the models, data sets, recipes and studies"),
 }
 EXAMPLES = """examples:
   zoo fit --config digits
   zoo fit --model LeNet --data FashionMNIST --model.lr 0.01 --run_dir runs/lenet
   zoo test --ckpt_path runs/lenet/checkpoints/best.ckpt
+  zoo ablate batch-size --values 32,256,full --model MLP --data Digits
 
 `zoo COMMAND --help` lists a command's options."""
 
 
 def main(argv: Sequence[str]) -> int:
-    """Run one command and return its exit status. A fault of the user's is a few lines, without a traceback."""
+    """Run one command and return its exit status."""
     listing = "\n".join(f"  {name:<11}{help}" for name, (_, help) in COMMANDS.items())
     parser = argparse.ArgumentParser(
         prog="zoo",
@@ -38,13 +43,17 @@ def main(argv: Sequence[str]) -> int:
     parser.add_argument("--version", action="version", version=f"lightning-zoo {version('lightning-zoo')}")
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help=argparse.SUPPRESS)
     module, function = COMMANDS[parser.parse_args(argv[:1] or ["--help"]).command][0].split(".")
+    return guarded(lambda: getattr(importlib.import_module(f"zoo.cli.{module}"), function)(list(argv[1:])))
 
+
+def guarded(command: Callable[[], object]) -> int:
+    """The exit status of a command. A fault that the user can put right is a few lines, without a traceback."""
     from lightning.fabric.utilities.exceptions import MisconfigurationException
 
     from datamodules import UserError
 
     try:
-        getattr(importlib.import_module(f"zoo.cli.{module}"), function)(list(argv[1:]))
+        command()
     except BrokenPipeError:  # as in `zoo list | head`
         return 1
     except (UserError, OSError, MisconfigurationException) as error:

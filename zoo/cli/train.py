@@ -12,7 +12,7 @@ def fit(args: list[str]) -> None:
     """Train, then print the best validation scores and where everything is."""
     if run := single.fit(args):
         summary = run.summary
-        shown = [name for name in summary if name.startswith("val/")] or ["train/loss"]
+        shown = [name for name in summary if name.startswith("val/") and name != "val/fingerprint"] or ["train/loss"]
         best = run.checkpoint("best")
         _show({name: summary.get(name) for name in [*shown, "train/seconds"]}, run, best if best.exists() else None)
 

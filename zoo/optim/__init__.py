@@ -1,6 +1,20 @@
 """Optimizers and learning-rate schedules by name."""
 
+from zoo.optim.adaptive import Akiba, MeanAdagrad
+from zoo.optim.layerwise import LAMB, LARS
 from zoo.optim.optimizers import OPTIMIZERS, make_optimizer, parameter_groups
 from zoo.optim.schedules import SCHEDULES, Horizon, Schedule, Warmup
 
-__all__ = ["OPTIMIZERS", "SCHEDULES", "Horizon", "Schedule", "Warmup", "make_optimizer", "parameter_groups"]
+__all__ = [
+    "LAMB",
+    "LARS",
+    "OPTIMIZERS",
+    "SCHEDULES",
+    "Akiba",
+    "Horizon",
+    "MeanAdagrad",
+    "Schedule",
+    "Warmup",
+    "make_optimizer",
+    "parameter_groups",
+]

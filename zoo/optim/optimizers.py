@@ -1,5 +1,6 @@
 """Optimizers by name."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
@@ -7,6 +8,8 @@ from typing import Any, NamedTuple
 from torch import nn, optim
 
 from datamodules.errors import choose
+from zoo.optim.adaptive import Akiba, MeanAdagrad
+from zoo.optim.layerwise import LAMB, LARS
 
 
 class Choice(NamedTuple):
@@ -22,10 +25,14 @@ OPTIMIZERS = {
     "momentum": Choice(partial(optim.SGD, momentum=0.9), 0.03, fusable=True),
     "nesterov": Choice(partial(optim.SGD, momentum=0.9, nesterov=True), 0.03, fusable=True),
     "adagrad": Choice(optim.Adagrad, 0.02),
+    "adagrad-mean": Choice(MeanAdagrad, 1e-3),
     "rmsprop": Choice(optim.RMSprop, 1e-3),
     "adam": Choice(optim.Adam, 3e-3, fusable=True),
     "adamw": Choice(optim.AdamW, 3e-3, fusable=True),
     "radam": Choice(optim.RAdam, 3e-3),
+    "lars": Choice(LARS, 2.0),
+    "lamb": Choice(LAMB, 1e-2),
+    "akiba": Choice(Akiba, 0.03),
 }
 
 
@@ -42,9 +49,19 @@ def parameter_groups(module: nn.Module, weight_decay: float) -> list[dict[str, A
 
 
 def make_optimizer(
-    name: str, module: nn.Module, lr: float, weight_decay: float = 0.0, fused: bool = True
+    name: str,
+    module: nn.Module,
+    lr: float,
+    weight_decay: float = 0.0,
+    fused: bool = True,
+    total_steps: float = math.inf,
 ) -> optim.Optimizer:
     """The named optimizer over a module's parameters."""
     choice = choose("optimizer", name, OPTIMIZERS)
-    options = {"fused": True} if fused and choice.fusable else {}
-    return choice.build(parameter_groups(module, weight_decay), lr=lr, **options)
+    groups = parameter_groups(module, weight_decay)
+    options: dict[str, Any] = {"fused": True} if fused and choice.fusable else {}
+    if choice.build in (LARS, LAMB):  # the weights get the trust ratio even without decay; biases and norms never
+        groups[0]["always_adapt"] = True
+    if choice.build is Akiba:
+        options["total_steps"] = total_steps
+    return choice.build(groups, lr=lr, **options)

@@ -6,8 +6,8 @@ model:
     pool_first: true
     hidden: [128]
     label_smoothing: 0.1
-    lr: 0.008
-    weight_decay: 0.05
+    lr: 0.016
+    weight_decay: 0.2
     schedule: linear
     warmup: 15%
 data:

@@ -16,11 +16,11 @@ def series(rows: list[Row], name: str, against: str = "step") -> tuple[np.ndarra
     return x, y
 
 
-def log_scale(axes: Any, which: str = "y") -> None:
-    """Make an axis logarithmic if its values span more than a factor of 30, with plain numbers as labels."""
+def log_scale(axes: Any, which: str = "y", span: float = 30) -> None:
+    """Make an axis logarithmic if its values span more than a factor of `span`, with plain numbers as labels."""
     limits = axes.dataLim
     low, high = (limits.minposy, limits.ymax) if which == "y" else (limits.minposx, limits.xmax)
-    if 0 < low < high / 30:
+    if 0 < low < high / span:
         axes.set(**{f"{which}scale": "log"})
         axis = getattr(axes, f"{which}axis")
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))

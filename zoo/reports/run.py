@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 from PIL import Image
 
-from zoo.reports import classification
+from zoo.reports import classification, diagnostics
 from zoo.reports.curves import curves
 from zoo.reports.page import Section, number, write_page
 from zoo.runs.arguments import short
@@ -40,6 +40,7 @@ def write_report(run: Run) -> dict[str, bytes]:
     """Write report.html, and return its figures as PNGs by name."""
     summary, config, rows = run.summary, run.config, run.curves
     sections = [curves(rows, summary.get("best/metric"))] if rows else []
+    sections += diagnostics.sections(run.findings("training"), summary)
     for name, split in (("test", "test"), ("val", "validation")):
         sections += [EVALUATION[kind](found, split) for kind, found in run.findings(name).items() if kind in EVALUATION]
     sections += [

@@ -105,7 +105,16 @@ def explain(message: str, command: str, options: Iterable[str]) -> UserError:
         lines = [
             line
             for line in lines
-            if not line.startswith(("Does not validate", "Errors:", "- Expected a <class 'NoneType'>", "Subtypes:", "Given value", "Problem with given class_path"))
+            if not line.startswith(
+                (
+                    "Does not validate",
+                    "Errors:",
+                    "- Expected a <class 'NoneType'>",
+                    "Subtypes:",
+                    "Given value",
+                    "Problem with given class_path",
+                )
+            )
         ]
         cause = " ".join(lines)[:400]
     return UserError(f"{cause}\nSee `zoo {command} --help`, `zoo {command} --model.help NAME` or `--data.help NAME`.")

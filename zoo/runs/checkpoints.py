@@ -1,6 +1,5 @@
-"""Writing checkpoints atomically, and reading them without running anything."""
+"""When checkpoints are written, and how: atomically."""
 
-import pickle
 from pathlib import Path
 from typing import Any
 
@@ -9,29 +8,10 @@ import torch
 from lightning.pytorch.callbacks import Checkpoint
 from lightning.pytorch.plugins.io import TorchCheckpointIO
 
-from datamodules.errors import UserError, require
+from datamodules.errors import UserError
 from datamodules.storage import replacing
 from zoo.runs.recorder import Recorder
 from zoo.tasks import saved
-
-
-def read_checkpoint(path: str | Path) -> dict[str, Any]:
-    """A local checkpoint's tensors and primitives, on the CPU."""
-    require(Path(path).is_file(), f"There is no checkpoint at {path}.\nGive a file such as RUN/checkpoints/best.ckpt.")
-    try:
-        checkpoint = torch.load(path, map_location="cpu", weights_only=True)
-    except (pickle.UnpicklingError, RuntimeError, OSError, EOFError, LookupError, ValueError) as error:
-        foreign = "GLOBAL" in str(error)
-        cause = (
-            "it holds Python objects, and loading them could run any code" if foreign else "it is damaged or not one"
-        )
-        raise UserError(f"Cannot load the checkpoint {path}: {cause}.\nTry the run's other checkpoint.") from error
-    require(
-        isinstance(checkpoint, dict) and "state_dict" in checkpoint,
-        f"{path} is not a Lightning checkpoint: it has no state_dict.\nGive a file that `zoo fit` or a Trainer wrote.",
-    )
-    saved.section(checkpoint)
-    return checkpoint
 
 
 class SafeCheckpointIO(TorchCheckpointIO):
@@ -50,7 +30,7 @@ class SafeCheckpointIO(TorchCheckpointIO):
             ) from error
 
     def load_checkpoint(self, path: Any, map_location: Any = None, weights_only: bool | None = None) -> dict[str, Any]:
-        return read_checkpoint(path)
+        return saved.read_checkpoint(path)
 
 
 class Checkpoints(Checkpoint):

@@ -55,7 +55,7 @@ class Evaluation:
             run.write_config({key: value for key, value in self.cli.plain_config.items() if key != "trainer"})
             run.write_summary({"status": "evaluated", "checkpoint": str(self.path)} | environment(self.trainer))
         data, summary = self.cli.datamodule, run.summary
-        fingerprint = data.fingerprint(self.split)[:16] if isinstance(data, datamodules.DataModule) else None
+        fingerprint = data.fingerprint(self.split) if isinstance(data, datamodules.DataModule) else None
         label = self._other_data(run, fingerprint) or self._other_weights(summary)
         if label:
             self.scores = {f"{label}/{name}": value for name, value in self.scores.items()}
@@ -66,15 +66,13 @@ class Evaluation:
 
     def _other_data(self, run: Run, fingerprint: str | None) -> str | None:
         """A name for the scored data, unless it is the whole of the run's own split."""
-        config, data = self.cli.plain_config, self.cli.datamodule
+        config = self.cli.plain_config
         own, given = (flatten({"data": each.get("data")}) | {"data.batch_size": None} for each in (run.config, config))
         limits = [
             config["trainer"][name] for name in (f"limit_{self.split}_batches", "fast_dev_run", "overfit_batches")
         ]
         known = run.summary.get(f"{self.split}/fingerprint")
-        if self.at_home and self.cli.checkpoint and fingerprint:
-            known = self.cli.checkpoint.get(type(data).__qualname__, {}).get(self.split, known)
-        if own == given and not any(limits) and (known is None or known[:16] == fingerprint):
+        if own == given and not any(limits) and known in (None, fingerprint):
             return None
         key = json.dumps([given, limits, fingerprint, self.path.name], sort_keys=True)
         return f"{short(given['data'] or 'data')}-{hashlib.sha256(key.encode()).hexdigest()[:6]}"

@@ -17,7 +17,7 @@ from lightning.pytorch.plugins.io import CheckpointIO
 import datamodules
 from datamodules.errors import UserError, require
 from zoo.runs.arguments import Arguments, explain, short
-from zoo.runs.checkpoints import SafeCheckpointIO, read_checkpoint
+from zoo.runs.checkpoints import SafeCheckpointIO
 from zoo.runs.folder import flatten
 from zoo.runs.overhead import NoProfiler, skip_idle_hooks
 from zoo.runs.trust import parse_saved
@@ -32,7 +32,7 @@ DESCRIPTIONS = {
 }
 # What each command takes from a checkpoint's configuration.
 RESTORED = {
-    "fit": ("seed_everything", "trainer", "model", "data", "wandb", "wandb_project", "wandb_group"),
+    "fit": ("seed_everything", "trainer", "model", "data", "arm", "wandb", "wandb_project", "wandb_group"),
     "validate": ("seed_everything", "model", "data", "wandb_project", "wandb_group"),
     "test": ("seed_everything", "model", "data", "wandb_project", "wandb_group"),
     "predict": ("model",),
@@ -46,7 +46,7 @@ class ZooCLI(LightningCLI):
         importlib.import_module("zoo.callbacks")  # so that the parser knows their short names
         self.command = command
         self.arguments = Arguments.read(args)
-        self.checkpoint = read_checkpoint(path) if (path := self.arguments.ckpt_path) else None
+        self.checkpoint = saved.read_checkpoint(path) if (path := self.arguments.ckpt_path) else None
         super().__init__(
             run=False,
             save_config_callback=None,
@@ -72,6 +72,8 @@ class ZooCLI(LightningCLI):
             return
         default = "a new one under runs/" if self.command == "fit" else "the checkpoint's"
         add("--run_dir", type=str | None, help=f"The folder for the results; by default {default}.")
+        if self.command == "fit":
+            add("--arm", type=str | None, help="A name under which reports and W&B gather runs that differ in seed.")
         add("--wandb", type=Mode | None, help="Also log to Weights & Biases.")
         add("--wandb_project", type=str, default="lightning-zoo", help="The W&B project.")
         add("--wandb_group", type=str | None, help="The W&B group.")
@@ -194,13 +196,19 @@ class ZooCLI(LightningCLI):
         if limits["max_epochs"] is None and limits["max_steps"] == -1 and limits["max_time"] is None:
             limits["max_epochs"] = self.config.trainer.max_epochs = task.default_epochs
 
-    def build_trainer(self, callbacks: Sequence[L.Callback] = (), logger: Any = None, **overrides: Any) -> L.Trainer:
-        """The configured Trainer, with these callbacks after the user's and this logger before theirs."""
+    def build_trainer(
+        self,
+        callbacks: Sequence[L.Callback] = (),
+        first: Sequence[L.Callback] = (),
+        logger: Any = None,
+        **overrides: Any,
+    ) -> L.Trainer:
+        """The configured Trainer, with `first` before the user's callbacks, the others after, and one more logger."""
         options = dict(self._instantiate("trainer")) | overrides
         plugins = as_list(options["plugins"])
         options["plugins"] = plugins + [SafeCheckpointIO()] * (not any(isinstance(p, CheckpointIO) for p in plugins))
-        options["callbacks"] = [*as_list(options["callbacks"]), *callbacks]
-        for callback in callbacks:
+        options["callbacks"] = [*first, *as_list(options["callbacks"]), *callbacks]
+        for callback in options["callbacks"]:
             skip_idle_hooks(callback)
         options["profiler"] = options["profiler"] or NoProfiler()
         options["logger"] = [*as_list(logger), *as_list(options["logger"])] or False

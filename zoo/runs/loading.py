@@ -8,8 +8,8 @@ import torch
 from jsonargparse import ArgumentParser
 
 from datamodules.errors import UserError, require
-from zoo.runs.checkpoints import read_checkpoint
 from zoo.runs.trust import parse_saved
+from zoo.tasks.saved import read_checkpoint, replay_edits
 
 
 def load(path: str | Path) -> Any:
@@ -29,6 +29,7 @@ def load(path: str | Path) -> Any:
 
 def restore(model: L.LightningModule, checkpoint: dict[str, Any]) -> L.LightningModule:
     """Give a newly built model a checkpoint's codec and weights."""
+    replay_edits(model, checkpoint)
     model.on_load_checkpoint(checkpoint)
     try:
         model.load_state_dict(checkpoint["state_dict"])

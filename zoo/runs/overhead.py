@@ -27,5 +27,5 @@ class NoProfiler(PassThroughProfiler):
 def skip_idle_hooks(callback: L.Callback) -> None:
     """Mark the per-step hooks that a callback leaves empty. Lightning passes over a hook that is None."""
     for name in STEP_HOOKS:
-        if getattr(type(callback), name) is getattr(L.Callback, name):
+        if getattr(getattr(callback, name), "__func__", None) is getattr(L.Callback, name):
             setattr(callback, name, None)

@@ -8,10 +8,11 @@ from typing import Any
 
 import lightning as L
 import torch
-from lightning.pytorch.utilities.data import extract_batch_size
 from torch import Tensor
 
-from datamodules.errors import UserError
+from datamodules import DataModule, UserError
+from zoo.callbacks.base import is_last_update
+from zoo.callbacks.samples import batch_length
 from zoo.optim.scaling import applied_rate
 from zoo.runs.environment import environment
 from zoo.runs.folder import Row, Run
@@ -65,11 +66,7 @@ class Recorder(L.Callback):
     def on_train_batch_start(
         self, trainer: L.Trainer, pl_module: L.LightningModule, batch: Any, batch_idx: int
     ) -> None:
-        self._samples += (
-            len(batch[0])
-            if isinstance(batch, tuple | list) and torch.is_tensor(batch[0])
-            else extract_batch_size(batch)
-        )
+        self._samples += batch_length(batch)
         if trainer.optimizers:
             self._rate = applied_rate(trainer.optimizers[0])
 
@@ -78,11 +75,8 @@ class Recorder(L.Callback):
     ) -> None:
         if isinstance(outputs, Mapping) and "loss" in outputs:
             self._losses.append(outputs["loss"])
-        final = trainer.global_step == trainer.max_steps or trainer.should_stop
-        if final:  # Lightning would leave the last weights unvalidated unless an epoch ends here
-            trainer.should_stop = True
-        if final or (trainer.is_last_batch and trainer.current_epoch + 1 == trainer.max_epochs):
-            trainer.check_val_every_n_epoch = 1
+        if final := is_last_update(trainer):  # Lightning validates only where an interval ends, or when told to stop
+            trainer.should_stop, trainer.check_val_every_n_epoch = True, 1
         interval = trainer.log_every_n_steps or 50  # type: ignore[attr-defined]
         if final or trainer.is_last_batch or len(self._losses) >= interval * trainer.accumulate_grad_batches:
             self.flush(trainer)
@@ -132,6 +126,7 @@ class Recorder(L.Callback):
         self._mark = perf_counter()
 
     def on_train_epoch_end(self, trainer: L.Trainer, pl_module: L.LightningModule) -> None:
+        self.flush(trainer)
         self.check_weights(trainer)
 
     # The summary
@@ -144,7 +139,7 @@ class Recorder(L.Callback):
         self._samples = sum(from_all_processes(trainer, self._samples)) * trainer.is_global_zero
 
     def on_fit_end(self, trainer: L.Trainer, pl_module: L.LightningModule) -> None:
-        if self.started:
+        if self.started or self.run.summary.get("status") in ("running", "stopped"):  # resumed with nothing left to do
             self.write_summary(trainer, "finished")
 
     def on_exception(self, trainer: L.Trainer, pl_module: L.LightningModule, exception: BaseException) -> None:
@@ -160,6 +155,8 @@ class Recorder(L.Callback):
             return
         curves = self.run.curves
         summary = {"status": status, **self.best}
+        if self.best and isinstance(data := trainer.datamodule, DataModule):  # type: ignore[attr-defined]
+            summary["val/fingerprint"] = data.fingerprint("val")
         summary |= {name: value for row in curves for name, value in row.items() if name.startswith("train/")}
         summary |= {
             "train/updates": trainer.global_step,

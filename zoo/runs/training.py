@@ -38,10 +38,10 @@ class Training(L.Callback):
         self.recorder = Recorder(self.run, cli.plain_config)
         self.logger = CurveLogger(self.run, self.recorder.clock)
         root = cli.config.trainer.default_root_dir or self.run.path
-        self.trainer = cli.build_trainer(self._callbacks(), self.logger, default_root_dir=root)
+        self.trainer = cli.build_trainer(self._callbacks(), [self], self.logger, default_root_dir=root)
 
     def _callbacks(self) -> list[L.Callback]:
-        options, callbacks = self.cli.config.trainer, [self, self.recorder, ExactResume()]
+        options, callbacks = self.cli.config.trainer, [self.recorder, ExactResume()]
         has_own_bar = "ProgressBar" in str(self.cli.plain_config["trainer"]["callbacks"])
         if options.enable_progress_bar is not False and not has_own_bar:
             callbacks.append(Progress(self.recorder))

@@ -9,19 +9,19 @@ from typing import Any, Literal
 from PIL import Image
 
 from datamodules.errors import UserError, require
-from zoo.runs.folder import Row, Run, flatten
+from zoo.runs.folder import Row, Run, columns_of, flatten
 
 Mode = Literal["online", "offline"]
 
 
-def check_login(mode: Mode | None) -> None:
+def check_login(mode: Mode | None, who: str = "--wandb online") -> None:
     """Refuse to go online without credentials, where W&B would wait at a prompt."""
     if mode == "online":
         import wandb
 
         require(
             wandb.run is not None or wandb.login(prompt=False, verify=False),
-            "--wandb online needs a login.\nRun `wandb login` or set WANDB_API_KEY, or use --wandb offline.",
+            f"{who} needs a login.\nRun `wandb login` or set WANDB_API_KEY. Training also works with --wandb offline.",
         )
 
 
@@ -32,14 +32,15 @@ class Mirror:
         import wandb  # a second that runs without W&B should not pay
 
         check_login(mode)
-        self.id = id or uuid.uuid4().hex[:12]
+        id = id or uuid.uuid4().hex[:12]
         resume: Literal["allow"] | None = "allow" if mode == "online" else None  # offline parts join up in `wandb sync`
         settings = wandb.Settings(quiet=True, console="off", disable_git=True)
         options = {"name": folder.name, "reinit": "create_new", "settings": settings, **options}
         try:
-            self._run = wandb.init(dir=folder, mode=mode, project=project, id=self.id, resume=resume, **options)
+            self._run = wandb.init(dir=folder, mode=mode, project=project, id=id, resume=resume, **options)
         except wandb.Error as error:
             raise UserError(f"W&B did not start: {error}\nUse --wandb offline, and `wandb sync` later.") from error
+        self.id = self._run.id  # under a W&B Sweeps agent, the one that it chose
         self._run.define_metric("*", step_metric="step")
 
     @classmethod
@@ -55,10 +56,11 @@ class Mirror:
         """Add a row of the curves."""
         self._run.log(row)
 
-    def log_table(self, name: str, rows: list[dict[str, Any]], columns: list[str]) -> None:
+    def log_table(self, name: str, rows: list[dict[str, Any]]) -> None:
         """Add a table."""
         import wandb
 
+        columns = columns_of(rows)
         data = [[row.get(column) for column in columns] for row in rows]
         self._run.log({name: wandb.Table(columns=list(columns), data=data, allow_mixed_types=True)})
 

@@ -24,7 +24,7 @@ class Task(L.LightningModule):
     """The base of every model. A task implements `step` and `predict`; an architecture builds `self.net`.
 
     Args:
-        optimizer: sgd, momentum, nesterov, adagrad, rmsprop, adam, adamw or radam.
+        optimizer: sgd, momentum, nesterov, adagrad, adagrad-mean, rmsprop, adam, adamw, radam, lars, lamb or akiba.
         lr: The peak learning rate. By default, one that suits the optimizer and the model.
         weight_decay: Applies to weights, never to biases or normalisation parameters.
         schedule: constant, step, linear, cosine, one-cycle or inverse-sqrt, stepped with every update.
@@ -139,8 +139,9 @@ class Task(L.LightningModule):
         # A loss scaler leaves a fused optimizer's gradients scaled, and so unfit for clipping or measuring.
         fused = getattr(self.trainer.precision_plugin, "scaler", None) is None
         options = self.hparams
-        optimizer = make_optimizer(options["optimizer"], self, options["lr"], options["weight_decay"], fused)
         horizon = Horizon.of(self.trainer)
+        name, lr, weight_decay = options["optimizer"], options["lr"], options["weight_decay"]
+        optimizer = make_optimizer(name, self, lr, weight_decay, fused, horizon.updates)
 
         def factor(step: int) -> float:
             warmup = self.schedule.warmup.factor(step, horizon) if self.warms_up else 1.0
@@ -183,10 +184,12 @@ class Task(L.LightningModule):
         given = own["config"].get("model", {}).get("init_args", {})
         own["config"]["model"] = {"class_path": saved.class_path(type(self)), "init_args": given | options}
         own["codec"] = self.codec and self.codec.to_dict()
+        saved.record_edits(self, checkpoint)
         own["tally"] = self._tally.sums(self.trainer)
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         own = saved.section(checkpoint)
+        saved.replay_edits(self, checkpoint)
         if own.get("codec"):
             self.adopt(Codec.from_dict(own["codec"]))
             self._lend_codec()

@@ -20,17 +20,17 @@ class LeNet(ImageClassifier):
         activation: sigmoid as in the textbook, or relu, tanh and the others.
         pooling: avg as in the textbook, or max.
         batch_norm: Put BatchNorm before every activation.
-        init: xavier, he or torch.
+        init: he, which also gets sigmoids going sooner; xavier as in the textbook; or torch.
     """
 
-    lr_factor = 3.0
+    lr_factor = 5.0  # sigmoids pass small gradients
 
     def __init__(
         self,
         activation: str = "sigmoid",
         pooling: str = "avg",
         batch_norm: bool = False,
-        init: str = "xavier",
+        init: str = "he",
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)

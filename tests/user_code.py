@@ -39,6 +39,17 @@ class Plain(L.LightningModule):
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": scheduler, "interval": "step"}}
 
 
+class Manual(Plain):
+    def __init__(self, lr: float = 0.05):
+        super().__init__(lr)
+        self.automatic_optimization = False
+
+    def training_step(self, batch, batch_idx):
+        self.optimizers().zero_grad()
+        self.manual_backward(super().training_step(batch, batch_idx))
+        self.optimizers().step()
+
+
 def digits(start=0, stop=200):
     x, y = load_digits(return_X_y=True)
     return TensorDataset(torch.tensor(x[start:stop] / 16, dtype=torch.float32), torch.tensor(y[start:stop]))

@@ -2,9 +2,9 @@
 
 import argparse
 
-from benchmarks import measure, training
+from benchmarks import ablations, measure, training
 
-BENCHMARKS = training.BENCHMARKS
+BENCHMARKS = training.BENCHMARKS | ablations.BENCHMARKS
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ from zoo.callbacks.base import Probing
 from zoo.callbacks.probe import Probe, flat
 from zoo.callbacks.spectrum import Spectrum, hessian_spectrum
 
-DISTANCES = [i / 10 for i in range(-10, 11)]  # at which the loss is shown along the escape direction
+DISTANCES = [i**3 / 12**3 for i in range(-12, 13)]  # at which the loss is taken along the escape direction
 
 
 class HessianSpectrum(Probing):

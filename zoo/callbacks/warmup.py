@@ -36,7 +36,7 @@ class WarmupAblation(Stepwise):
         epochs: float | None = None,
         share: float | None = None,
         shape: str = "linear",
-        every_n_steps: int = 50,
+        every_n_steps: int = 25,
     ) -> None:
         super().__init__(every_n_steps)
         lengths = [steps, None if epochs is None else f"{epochs:f}ep", None if share is None else f"{100 * share:f}%"]

@@ -17,7 +17,7 @@ from zoo.experiments.jobs import Job, work, work_side_by_side
 from zoo.reports.comparison import Comparison, Outcome
 from zoo.reports.comparison_page import write_comparison
 from zoo.reports.run import title_of
-from zoo.runs.folder import Run, flatten
+from zoo.runs.folder import Run, config_text, flatten
 from zoo.runs.lightning_cli import ZooCLI
 from zoo.runs.wandb import Mirror, check_login
 
@@ -55,7 +55,7 @@ class Sweep:
             first_seed, runs = int(config["seed_everything"]), {}
             for seed in range(first_seed, first_seed + seeds):
                 runs[seed] = f"{slugs[arm.name]}-seed{seed}"
-                text = yaml.safe_dump(config | {"seed_everything": seed}, sort_keys=False)
+                text = config_text(config | {"seed_everything": seed})
                 texts[runs[seed]] = text.replace(FIRST_ARM, str(self.folder / f"{slugs[arms[0].name]}-seed{seed}"))
             waits = any(FIRST_ARM in each for each in arm.flags)
             entries.append({"name": arm.name, "columns": arm.columns, "runs": runs, "waits": waits})

@@ -1,8 +1,8 @@
-# Over 91% on Fashion-MNIST in seconds: three narrow stages that pool before BatchNorm.
+# Over 91% on Fashion-MNIST in seconds: two narrow stages that pool before BatchNorm.
 model:
   class_path: ConvNet
   init_args:
-    widths: [16, 32, 64]
+    widths: [16, 32]
     pool_first: true
     hidden: [128]
     label_smoothing: 0.1

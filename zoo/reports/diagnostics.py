@@ -98,7 +98,7 @@ def gradient(history: History, results: dict[str, Any]) -> Section:
             axes.set(title=title, xlabel="update")
             log_scale(axes)
         if 0 < len(layers) <= MOST_LAYERS_NAMED:
-            each.legend(fontsize=7)
+            each.legend(fontsize=7, loc="upper left", bbox_to_anchor=(1, 1))
     return section
 
 
@@ -109,13 +109,19 @@ def hessian(history: History, results: dict[str, Any]) -> Section:
         f"{last['largest']:.3g}, and {last['positive_share']:.1%} are above the tolerance of {last['tolerance']:.2g}.",
         f"The gradient's norm is {last['gradient_norm']:.3g}. This is a critical point only if that is nearly zero.",
     ]
+    if last["method"] != "exact":
+        notes.append("Lanczos's method finds the extremes well. It blurs eigenvalues near zero, so the share is rough.")
     section = Section("Hessian", notes)
     with section.figure("hessian", columns=2 if last["escape"] else 1) as grid:
-        grid[0].hist(last["eigenvalues"], bins=60, weights=last["weights"], log=True)
+        grid[0].hist(last["eigenvalues"], bins=60, weights=last["weights"])
+        log_scale(grid[0], span=1)
         grid[0].set(title="Share of eigenvalues", xlabel="eigenvalue")
         if last["escape"]:
-            grid[1].plot(*np.array(last["escape"]).T, color=COLOURS[1])
-            grid[1].set(title="Loss along the escape direction", xlabel="distance")
+            distance, loss = np.array(last["escape"]).T
+            change = loss - loss[distance == 0]
+            near = change <= max(-3 * change.min(), np.sort(change)[4])  # further out, the walls dwarf the dip
+            grid[1].plot(distance[near], change[near], ".-", color=COLOURS[1])
+            grid[1].set(title="Change of the loss along the escape direction", xlabel="distance")
     return section
 
 
@@ -123,11 +129,12 @@ def sharpness(history: History, results: dict[str, Any]) -> Section:
     section = Section(
         "Sharpness", [f"Near the last weights the loss rises by up to {results['value']:.3g}% of 1 + loss."]
     )
-    with section.figure("sharpness", columns=2, height=2.6) as (ascent, over_time):
+    with section.figure("sharpness", columns=min(2, len(history)), height=2.6) as (ascent, *rest):
         ascent.plot(history[-1]["ascent"], "o-", markersize=3)
         ascent.set(title="Loss while climbing within the box", xlabel="step of the ascent")
-        over_time.plot(*series(history, "value"), "o-", color=COLOURS[1], markersize=3)
-        over_time.set(title="Sharpness", xlabel="update")
+        for over_time in rest:
+            over_time.plot(*series(history, "value"), "o-", color=COLOURS[1], markersize=3)
+            over_time.set(title="Sharpness", xlabel="update")
     return section
 
 

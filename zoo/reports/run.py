@@ -5,14 +5,13 @@ import io
 from collections.abc import Callable
 from typing import Any
 
-import yaml
 from PIL import Image
 
 from zoo.reports import classification, diagnostics
 from zoo.reports.curves import curves
 from zoo.reports.page import Section, number, write_page
 from zoo.runs.arguments import short
-from zoo.runs.folder import Run
+from zoo.runs.folder import Run, config_text
 
 # How each kind of finding of a validation or test is shown.
 EVALUATION: dict[str, Callable[[Any, str], Section]] = {
@@ -45,7 +44,7 @@ def write_report(run: Run) -> dict[str, bytes]:
         sections += [EVALUATION[kind](found, split) for kind, found in run.findings(name).items() if kind in EVALUATION]
     sections += [
         Section("Summary", header=("", "value"), rows=[(name, number(value)) for name, value in summary.items()]),
-        Section("Configuration", code=yaml.safe_dump(_without_nulls(config), sort_keys=False, allow_unicode=True)),
+        Section("Configuration", code=config_text(_without_nulls(config))),
     ]
     metric = (summary.get("best/metric") or "val/accuracy").partition("/")[2]
     headline = {

@@ -39,6 +39,7 @@ class Estimate:
         """Such as `91.20 ± 0.31`."""
         if not self.count:
             return "-"
-        scale, form = (100, ".2f") if percent else (1, ",.0f" if abs(self.mean) >= 1000 else ".3g")
-        mean = f"{scale * self.mean:{'+' * signed}{form}}"
-        return f"{mean} ± {scale * self.margin:{form.replace('.3g', '.2g')}}" if self.count > 1 else mean
+        scale, size = 100 if percent else 1, abs(self.mean)
+        digits = 2 if percent or not size else max(0, 2 - math.floor(math.log10(size)))  # three significant ones
+        mean = f"{scale * self.mean:{'+' * signed},.{digits}f}"
+        return f"{mean} ± {scale * self.margin:,.{digits}f}" if self.count > 1 else mean

@@ -17,6 +17,16 @@ from datamodules.errors import UserError, require, unknown
 from zoo import recipes
 from zoo.models import models
 
+PARSER_NOISE = (
+    "Parser key",
+    "Problem with given",
+    "Does not validate",
+    "Subtypes:",
+    "Errors:",
+    "Given value",
+    "Expected a NoneType",
+)
+
 
 def data_sets() -> dict[str, type[datamodules.DataModule]]:
     """The data sets by name, without their base classes."""
@@ -91,32 +101,17 @@ def short(class_path: str) -> str:
 
 def explain(message: str, command: str, options: Iterable[str]) -> UserError:
     """The parser's complaint, cut down to its cause and a fix."""
-    wrong = re.search(
-        r"unrecognized arguments: --([^\s=]+)|[Oo]ption '([\w.]+)' is not accepted|does not accept option '([\w.]+)'",
-        message,
-    )
-    part = re.match(r'Parser key "([\w.]+)"', message)
-    if wrong:
-        name = ".".join(filter(None, [part and part[1], wrong[wrong.lastindex or 0]]))
+    keys = re.findall(r'Parser key "([\w.]+)"', message)
+    if wrong := re.search(r"unrecognized arguments: --([^\s=]+)|[Oo]ption '([\w.]+)' is not accepted", message):
+        name = ".".join([*keys, wrong[1] or wrong[2]])
         nearest = difflib.get_close_matches(name, list(options), n=1, cutoff=0.75)
         cause = f"Unknown option --{name}." + (f" Did you mean --{nearest[0]}?" if nearest else "")
     else:
-        lines = list(dict.fromkeys(line.strip() for line in message.splitlines() if line.strip()))
-        lines = [
-            line
-            for line in lines
-            if not line.startswith(
-                (
-                    "Does not validate",
-                    "Errors:",
-                    "- Expected a <class 'NoneType'>",
-                    "Subtypes:",
-                    "Given value",
-                    "Problem with given class_path",
-                )
-            )
-        ]
-        cause = " ".join(lines)[:400]
+        lines = (re.sub(r"<class '([\w.]+)'>", r"\1", line.strip(" -")) for line in message.splitlines())
+        reasons = dict.fromkeys(line.rstrip(".") for line in lines if line and not line.startswith(PARSER_NOISE))
+        given = re.findall(r"Given value: (?!Namespace)(.{1,60})", message)[:1]
+        subject = " ".join([f"--{'.'.join(keys)}", *given]) + ": " if keys else ""
+        cause = f"{subject}{'; '.join(reasons)[:400]}."
     return UserError(f"{cause}\nSee `zoo {command} --help`, `zoo {command} --model.help NAME` or `--data.help NAME`.")
 
 

@@ -19,13 +19,14 @@ ABLATION = {
 def create_dashboard(project: str, entity: str | None = None, group: str | None = None) -> str:
     """Save a workspace for a project's runs or, given its `group`, for one ablation. Returns its address."""
     import wandb
+    from wandb.sdk.lib.service.service_connection import WandbApiFailedError
 
     check_login("online", "zoo dashboard")
     try:
         entity = entity or wandb.Api().default_entity
         require(entity, "This W&B login has no default entity. Give --entity.")
         return _workspace(project, str(entity), group).save().url
-    except wandb.Error as error:
+    except (wandb.Error, WandbApiFailedError) as error:
         raise UserError(f"W&B did not save the workspace: {error}") from error
 
 

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import math
+import re
 import secrets
 import shutil
 from dataclasses import dataclass
@@ -83,7 +84,7 @@ class Run:
 
     def write_config(self, config: dict[str, Any]) -> None:
         """Replace the configuration."""
-        write_text(self.path / "config.yaml", yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+        write_text(self.path / "config.yaml", config_text(config))
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -127,6 +128,20 @@ class Run:
 def new_folder(label: str) -> Path:
     """A name under `runs/` that no other command will choose."""
     return Path("runs", f"{datetime.now():%Y%m%d-%H%M%S}-{label}-{secrets.token_hex(2)}")
+
+
+class _Dumper(yaml.SafeDumper):
+    """Quotes text such as 1e-3, which PyYAML takes for text and the command line's parser for a number."""
+
+
+_Dumper.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?[\d_.]+[eE][-+]?\d+$"), list("-+.0123456789")
+)
+
+
+def config_text(config: dict[str, Any]) -> str:
+    """A configuration as YAML."""
+    return yaml.dump(config, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
 
 
 def flatten(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:

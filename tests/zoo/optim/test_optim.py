@@ -24,7 +24,7 @@ def test_weights_decay_and_biases_and_norms_do_not(name):
     net = nn.Sequential(nn.Conv2d(1, 2, 3), nn.BatchNorm2d(2), nn.LayerNorm([2, 3]), nn.Linear(3, 3))
     for parameter in net.parameters():
         nn.init.ones_(parameter).grad = torch.zeros_like(parameter)
-    make_optimizer(name, net, lr=0.1, weight_decay=0.1).step()
+    make_optimizer(name, net, lr=0.1, weight_decay=0.1, total_steps=1).step()
     assert [key for key, parameter in net.named_parameters() if (parameter != 1).any()] == ["0.weight", "3.weight"]
 
 

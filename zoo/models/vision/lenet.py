@@ -23,7 +23,7 @@ class LeNet(ImageClassifier):
         init: he, which also gets sigmoids going sooner; xavier as in the textbook; or torch.
     """
 
-    lr_factor = 5.0  # sigmoids pass small gradients
+    lr_factor, default_epochs = 5.0, 20  # sigmoids pass small gradients
 
     def __init__(
         self,

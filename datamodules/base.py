@@ -30,6 +30,7 @@ class DataModule(L.LightningDataModule, Generic[CodecT]):
         require(batch_size >= 1, f"batch_size must be at least 1, not {batch_size}.")
         self.batch_size = batch_size
         self.seed = seed
+        self._run_seed: int | None = None  # of the fit under way
         self._codec: CodecT | None = None
 
     def fit_codec(self) -> CodecT:
@@ -65,11 +66,15 @@ class DataModule(L.LightningDataModule, Generic[CodecT]):
         self._codec = codec
 
     def setup(self, stage: str) -> None:
-        if self.seed is None and self.trainer is not None:  # all processes must shuffle alike
-            self.seed = self.trainer.strategy.broadcast(torch.initial_seed())
+        if stage == TrainerFn.FITTING and self.trainer is not None:  # all processes must shuffle alike
+            self._run_seed = self.trainer.strategy.broadcast(self._own_seed())
+
+    def _own_seed(self) -> int:
+        return torch.initial_seed() if self.seed is None else self.seed
 
     def train_dataloader(self) -> Batches:
-        return self._batches("train", self.batch_size, torch.initial_seed() if self.seed is None else self.seed)
+        seed = self._run_seed if self.running_trainer else None
+        return self._batches("train", self.batch_size, self._own_seed() if seed is None else seed)
 
     def val_dataloader(self) -> Batches | list[Batches]:
         return self._batches("val", self.eval_batch_size) if self.size("val") else []
@@ -91,7 +96,7 @@ class DataModule(L.LightningDataModule, Generic[CodecT]):
         return self.trainer if self.trainer is not None and not self.trainer.state.stopped else None
 
     def state_dict(self) -> dict[str, Any]:
-        return {"seed": self.seed, "train": self.fingerprint("train"), "val": self.fingerprint("val")}
+        return {"seed": self._run_seed, "train": self.fingerprint("train"), "val": self.fingerprint("val")}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         if self.trainer is not None and self.trainer.state.fn == TrainerFn.FITTING:
@@ -100,4 +105,4 @@ class DataModule(L.LightningDataModule, Generic[CodecT]):
                 "The data has changed since this checkpoint was written, so the run cannot be resumed.\n"
                 "Restore the data, or start a new run.",
             )
-            self.seed = state_dict["seed"]
+            self._run_seed = state_dict["seed"]

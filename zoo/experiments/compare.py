@@ -30,8 +30,9 @@ def compare(folders: Sequence[Path], run_dir: Path | None = None) -> tuple[Compa
 
 
 def _runs_in(folder: Path) -> list[Run]:
-    """A run itself, a sweep's runs, or the runs right inside a folder."""
+    """A run itself, a sweep's runs, or those of the runs and sweeps right inside a folder."""
     if Sweep.is_at(folder):
         return [job.run for job in Sweep(folder).jobs() if job.run.exists()]
-    inside = [Run(path) for path in sorted(folder.glob("*")) if Run(path).exists()]
+    children = [path for path in sorted(folder.glob("*")) if Run(path).exists() or Sweep.is_at(path)]
+    inside = [run for path in children for run in _runs_in(path)]
     return inside if inside and not Run(folder).exists() else [Run.open(folder)]

@@ -62,6 +62,8 @@ class Run:
         """Keep the history of a run, which may be this one, up to the step at which training goes on."""
         self.write_curves([row for row in earlier.curves if row["step"] <= step])
         self.write_findings("test", {})
+        for leftover in self.path.glob("checkpoints/.*.partial"):  # of a process that was killed while writing
+            leftover.unlink()
         best = earlier.checkpoint("best")
         if earlier != self and best.exists() and earlier.summary.get("best/step", 0) <= step:
             self.checkpoint("best").parent.mkdir(exist_ok=True)

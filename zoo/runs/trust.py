@@ -31,7 +31,7 @@ def parse_saved(parser: ArgumentParser, config: dict[str, Any], named: Collectio
             require(
                 _is_imported(path),
                 f"The checkpoint names the class {path}, which is not part of this package.\nIf you trust it, name it "
-                f"again (as in --model {path}, or with the run's --config), or in Python import it first.",
+                "again (by --model, --data or the run's --config), or in Python import it first.",
             )
             allowed.append(path)
     # A plain string can be an import path too, so the parser itself is held to the list.

@@ -32,6 +32,7 @@ class Mirror:
         import wandb  # a second that runs without W&B should not pay
 
         check_login(mode)
+        folder = folder.resolve()  # W&B's service process keeps the working folder in which it was started
         id = id or uuid.uuid4().hex[:12]
         resume: Literal["allow"] | None = "allow" if mode == "online" else None  # offline parts join up in `wandb sync`
         settings = wandb.Settings(quiet=True, console="off", disable_git=True)

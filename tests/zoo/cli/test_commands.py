@@ -1,8 +1,10 @@
 import csv
+import fcntl
 import json
 import os
 import re
 import shutil
+import struct
 import termios
 from contextlib import suppress
 from pathlib import Path
@@ -28,7 +30,7 @@ def run(trained):
 
 def test_the_readmes_first_command_in_a_terminal(zoo_command):
     screen, terminal = os.openpty()
-    termios.tcsetwinsize(terminal, (24, 120)) if hasattr(termios, "tcsetwinsize") else None
+    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 120, 0, 0))
     process = spawn("-m zoo fit --config digits", stderr=terminal)
     os.close(terminal)
     shown = b""

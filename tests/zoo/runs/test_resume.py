@@ -92,6 +92,7 @@ def test_sigkill_while_saving_leaves_the_previous_checkpoint_whole(zoo_command):
     assert torch.load("broken/checkpoints/last.ckpt")["global_step"] == 10
     zoo_command(f"{NOISY} --trainer.max_epochs 3 --run_dir whole")
     zoo_command(f"{RESUME} --trainer.callbacks null --config broken/config.yaml")
+    assert len(list(Path("broken/checkpoints").iterdir())) == 2
     assert_same(weights("broken"), weights("whole"))
     assert scores("broken") == scores("whole")
 

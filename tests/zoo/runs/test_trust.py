@@ -95,7 +95,7 @@ def test_a_users_own_classes_load_once_they_are_named_again(zoo_command, monkeyp
     assert type(zoo.load("own/checkpoints/best.ckpt")).__name__ == "Plain"
     monkeypatch.delitem(sys.modules, "user_code")
     test = "test --ckpt_path own/checkpoints/best.ckpt"
-    assert "--model user_code.Plain" in zoo_command.refuses(test)
+    assert "names the class user_code.Plain" in zoo_command.refuses(test)
     zoo_command(f"{test} --model user_code.Plain --data user_code.PlainData")
     assert {"train/loss", "val/loss", "test/loss"} <= summary("own").keys()
 

@@ -1,7 +1,7 @@
 import os
 from pathlib import Path
 
-from support import QUICK, finish, spawn, succeed, summary, wandb_runs
+from support import QUICK, finish, spawn, summary, wandb_runs
 from zoo.runs.folder import Run
 
 
@@ -12,8 +12,8 @@ def test_it_is_off_unless_asked_for(trained):
 def test_offline_gets_the_configuration_curves_summary_and_figures_across_a_resume(zoo_command):
     stop = "--trainer.callbacks user_code.SignalAt --trainer.callbacks.step 50"
     assert zoo_command.attempt(f"fit {QUICK} {stop} --wandb offline --wandb_project mine --run_dir run").code == 143
-    succeed("-m zoo fit --ckpt_path run/checkpoints/last.ckpt")
-    succeed("-m zoo test --ckpt_path run/checkpoints/best.ckpt --wandb offline")
+    zoo_command("fit --ckpt_path run/checkpoints/last.ckpt")
+    zoo_command("test --ckpt_path run/checkpoints/best.ckpt --wandb offline")
     parts = wandb_runs("run")
     assert [(part["id"], part["project"]) for part in parts] == [(summary("run")["wandb/id"], "mine")] * 3
     assert [part["exit_code"] for part in parts] == [1, 0, 0]

@@ -125,6 +125,19 @@ def test_a_plain_trainer_resumes_exactly(limit, every):
     assert_same(fit(1, f"step={every.get('every_n_train_steps', 5)}.ckpt"), unbroken)
 
 
+def test_one_datamodule_follows_the_seed_of_each_fit():
+    def fit(data, seed):
+        torch.manual_seed(0)
+        model = zoo.MLP.for_data(data)
+        torch.manual_seed(seed)
+        trainer(max_steps=2).fit(model, data)
+        return model.net.head.weight
+
+    reused = Digits()
+    assert not fit(reused, 1).equal(fit(reused, 2))
+    assert_same(fit(reused, 2), fit(Digits(), 2))
+
+
 def test_importing_changes_nothing_in_the_process():
     check = (
         "import gc, logging, os, warnings, lightning, torch;"

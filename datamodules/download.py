@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pooch
+import requests
 from filelock import FileLock
 
 from datamodules.errors import UserError
@@ -51,7 +52,7 @@ def fetch(files: Sequence[RawFile], folder: Path) -> None:
                 _install(url, [file for file in missing() if file.url == url], folder)
     except (OSError, EOFError, tarfile.TarError, zlib.error, UserError) as error:
         wanted = "\n".join(f"  {url}" for url in dict.fromkeys(file.url for file in missing()))
-        reason = "no connection" if "ConnectionError" in type(error).__name__ else error
+        reason = "no connection" if isinstance(error, requests.ConnectionError) else error
         raise UserError(
             f"Missing from {folder}: {', '.join(file.name for file in missing())}.\n"
             f"Fetching failed: {reason}.\nPut these files into that folder, packed or unpacked, "
@@ -66,7 +67,7 @@ def _install(url: str, files: list[RawFile], folder: Path) -> None:
         if not archive.exists():
             archive = scratch / archive.name
             with progress(f"Downloading {url}", total=1, unit="B", unit_scale=True) as bar:
-                pooch.HTTPDownloader(progressbar=bar)(url, str(archive), None)
+                pooch.HTTPDownloader(progressbar=bar, chunk_size=2**16)(url, str(archive), None)
         _unpack(archive, [file.name for file in files], scratch)
         for file in files:
             unpacked = scratch / file.name

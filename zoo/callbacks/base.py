@@ -73,6 +73,7 @@ class Probing(Recording):
         super().__init__()
         require(every_n_epochs is None or every_n_epochs >= 1, "every_n_epochs must be at least 1.")
         self.every_n_epochs = every_n_epochs
+        self.can_probe = False
         self._measured_at: int | None = None
 
     def measure(self, trainer: L.Trainer, probe: Probe) -> None:
@@ -81,19 +82,20 @@ class Probing(Recording):
 
     def probe(self, trainer: L.Trainer) -> None:
         """Measure now, unless that was done at this step."""
-        if self._measured_at != trainer.global_step and not obstacle(trainer):
+        if self.can_probe and self._measured_at != trainer.global_step:
             self._measured_at = trainer.global_step
             with probing(trainer) as probe:
                 self.measure(trainer, probe)
 
     def on_train_start(self, trainer: L.Trainer, pl_module: L.LightningModule) -> None:
-        self._measured_at = None
-        if reason := obstacle(trainer):
+        reason = obstacle(trainer)
+        self.can_probe, self._measured_at = reason is None, None
+        if reason:
             require(not self.essential, f"{type(self).__name__} cannot measure: {reason}.")
             self.note(f"{type(self).__name__} took effect, but could not probe the model: {reason}.")
 
     def on_train_epoch_end(self, trainer: L.Trainer, pl_module: L.LightningModule) -> None:
-        if not obstacle(trainer):
+        if self.can_probe:
             every = self.every_n_epochs or -(-self.samples_between // Samples(trainer.train_dataloader).size)
             if is_last_update(trainer) or (trainer.current_epoch + 1) % every == 0:
                 self.probe(trainer)

@@ -14,7 +14,7 @@ from zoo.callbacks.accumulation import Accumulated
 from zoo.callbacks.base import Probing, is_fitting
 from zoo.callbacks.memory import largest_pass
 from zoo.callbacks.noise_scale import noise_and_signal, noise_scale
-from zoo.callbacks.probe import Probe, obstacle, probing
+from zoo.callbacks.probe import Probe, probing
 from zoo.callbacks.samples import Samples
 from zoo.layers.batchnorm_edit import batchnorms
 from zoo.optim.scaling import scale_rate
@@ -146,7 +146,7 @@ class BatchSizeAblation(Probing):
         if trainer.max_epochs and 0 < trainer.max_epochs <= max(self.schedule):
             raise UserError(f"The batch size for epoch {max(self.schedule)} is never reached: epochs count from 0.")
         largest, limit = max(map(self._per_process, self.schedule)), self.max_batch_size
-        if limit is None and largest > self._samples.loader.batch_size and not obstacle(trainer):
+        if limit is None and largest > self._samples.loader.batch_size and self.can_probe:
             with probing(trainer) as probe:
                 limit = trainer.strategy.broadcast(max(largest_pass(probe), self._samples.loader.batch_size))
         if limit is not None and largest > limit:

@@ -10,7 +10,7 @@ from torch.nn.modules.batchnorm import _BatchNorm
 
 from datamodules.errors import choose, require
 from zoo.callbacks.base import Probing
-from zoo.callbacks.probe import Probe
+from zoo.callbacks.probe import Probe, pass_size
 from zoo.layers.batchnorm_edit import MODES, apply_batchnorm, batchnorms, edits_of
 from zoo.layers.init import WEIGHT_LAYERS
 from zoo.tasks import saved
@@ -63,13 +63,14 @@ class BatchNormAblation(Probing):
         if trainer.global_step == 0:
             self.probe(trainer)
 
-    def on_fit_start(self, trainer: Any, pl_module: L.LightningModule) -> None:
-        if self.mode == "ghost":
-            trainer.fit_loop.setup_data()
-            size = getattr(trainer.train_dataloader, "batch_size", None)
+    def on_train_epoch_start(self, trainer: Any, pl_module: L.LightningModule) -> None:
+        size_is_fixed = (
+            getattr(trainer.train_dataloader, "batch_size", None) and not trainer.reload_dataloaders_every_n_epochs
+        )
+        if self.mode == "ghost" and size_is_fixed:
             require(
-                size is None or size >= 2 * self.ghost_size or trainer.reload_dataloaders_every_n_epochs,
-                f"A batch of {size} holds no two ghost batches of {self.ghost_size}, so mode ghost changes nothing.\n"
+                (size := pass_size(trainer)) >= 2 * self.ghost_size,
+                f"A pass of {size} samples holds no two ghost batches of {self.ghost_size}, so nothing would change.\n"
                 "Lower ghost_size or raise the batch size.",
             )
 

@@ -96,7 +96,7 @@ class Memory(Recording):
     prefix = "memory"
 
     def on_train_start(self, trainer: L.Trainer, pl_module: L.LightningModule) -> None:
-        require(not obstacle(trainer), f"Memory cannot measure: {obstacle(trainer)}.")
+        require(not (reason := obstacle(trainer)), f"Memory cannot measure: {reason}.")
 
     def on_train_batch_end(
         self, trainer: L.Trainer, pl_module: L.LightningModule, outputs: Any, batch: Any, batch_idx: int

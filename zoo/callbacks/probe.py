@@ -11,6 +11,8 @@ import torch
 from lightning.pytorch.utilities.seed import isolate_rng
 from lightning.pytorch.utilities.signature_utils import is_param_in_hook_signature
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
+from torch.utils.data import DataLoader, Dataset
 
 from zoo.callbacks.accumulation import Accumulated, loss_of, parts_of
 from zoo.callbacks.samples import Samples, batch_length
@@ -22,7 +24,36 @@ def obstacle(trainer: L.Trainer) -> str | None:
         return "with manual optimisation, its training_step would change the real weights"
     if not Samples(trainer.train_dataloader).is_indexed:
         return "its training data is neither the zoo's nor one DataLoader over an indexed data set"
+    try:
+        _replicate(trainer)
+    except (TypeError, RuntimeError) as error:
+        return f"it cannot be copied ({error})"
     return None
+
+
+def pass_size(trainer: L.Trainer) -> int:
+    """The samples in one forward pass of training, which are known to fit in memory."""
+    step, size = trainer.lightning_module.training_step, getattr(trainer.train_dataloader, "batch_size", None) or 32
+    return min(size, step.limit) if isinstance(step, Accumulated) else size
+
+
+class _Detaching(TorchFunctionMode):
+    """Lets deepcopy pass a loss or output that a module has kept from its last step."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kept = func is Tensor.__deepcopy__ and not args[0].is_leaf
+        return args[0].detach() if kept else func(*args, **kwargs or {})
+
+
+def _replicate(trainer: L.Trainer) -> tuple[L.LightningModule, dict[int, Any]]:
+    original = trainer.lightning_module
+    shared = (Dataset, DataLoader, L.LightningDataModule, Accumulated)
+    memo = {id(value): value for value in vars(original).values() if isinstance(value, shared)}
+    with _Detaching():
+        module = copy.deepcopy(original, memo)
+    vars(module).pop("training_step", None)
+    vars(module).update(log=_ignore, log_dict=_ignore, _trainer=trainer)
+    return module, memo
 
 
 class Probe:
@@ -32,14 +63,8 @@ class Probe:
         self.trainer = trainer
         self.samples = Samples(trainer.train_dataloader)
         self.rng = np.random.default_rng(trainer.global_step)
-        original = trainer.lightning_module
-        step = vars(original).get("training_step")
-        own = getattr(trainer.train_dataloader, "batch_size", None) or 32
-        self.pass_size = min(own, step.limit) if isinstance(step, Accumulated) else own  # known to fit in memory
-        self.memo: dict[int, Any] = {id(step): None} if step else {}  # maps the original's parts to the copy's
-        self.module = copy.deepcopy(original, self.memo)
-        vars(self.module).pop("training_step", None)
-        vars(self.module).update(log=_ignore, log_dict=_ignore, _trainer=trainer)
+        self.pass_size = pass_size(trainer)
+        self.module, self.memo = _replicate(trainer)  # `memo` maps the original's parts to the copy's, for deepcopy
         self.parameters: list[nn.Parameter] = [p for p in self.module.parameters() if p.requires_grad]
         self._takes_index = is_param_in_hook_signature(self.module.training_step, "batch_idx", min_args=2)
 

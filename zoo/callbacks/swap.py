@@ -40,7 +40,7 @@ class SWAP(Recording):
         self.copies, self.epochs, self.batch_size, self.lr = copies, epochs, batch_size, lr
 
     def on_train_start(self, trainer: L.Trainer, pl_module: L.LightningModule) -> None:
-        require(not obstacle(trainer), f"SWAP cannot train copies: {obstacle(trainer)}.")
+        require(not (reason := obstacle(trainer)), f"SWAP cannot train copies: {reason}.")
         require(
             not any(isinstance(layer, torch.nn.SyncBatchNorm) for layer in pl_module.modules()),
             "SWAP's copies must be independent, which sync_batchnorm prevents.",

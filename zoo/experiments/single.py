@@ -1,7 +1,10 @@
 """One run from its command line to its report, with W&B closed behind it."""
 
+import signal
 from collections.abc import Sequence
 from typing import Any
+
+from lightning.pytorch.utilities.exceptions import SIGTERMException
 
 from zoo.runs.evaluation import Evaluation
 from zoo.runs.folder import Run
@@ -21,13 +24,17 @@ def fit(args: Sequence[str]) -> Run | None:
             return None
         _conclude(training.run, training.mirror, failed=True)
         raise
-    except BaseException:
+    except BaseException as error:
         if training.mirror:
             training.mirror.finish(training.run.summary, {}, failed=True)
+        if isinstance(error, SIGTERMException):  # Lightning's own, where no checkpoints are kept, has status 0
+            raise SystemExit(128 + signal.SIGTERM) from None
         raise
     if not training.trainer.is_global_zero:
         return None
     _conclude(training.run, training.mirror)
+    if training.stopper.received:  # it came during the last update, and a sweep must not go on to its next run
+        raise SystemExit(128 + training.stopper.received)
     return training.run
 
 

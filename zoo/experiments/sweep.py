@@ -133,6 +133,9 @@ def _checked(args: list[str]) -> tuple[dict[str, Any], int]:
 
 
 def _require_unchanged(job: Job, text: str) -> None:
+    require(
+        job.config.exists() or not job.run.path.exists(), f"{job.run.path} is in the way. Choose another --run_dir."
+    )
     if job.run.checkpoint("last").exists() or job.is_done:
         before, now = (flatten(yaml.safe_load(each)) for each in (job.config.read_bytes(), text))
         changed = [name for name in before | now if before.get(name) != now.get(name) and name != "wandb_group"]

@@ -7,6 +7,7 @@ import math
 import re
 import secrets
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -57,6 +58,15 @@ class Run:
         self.require_free()
         self.path.mkdir(parents=True, exist_ok=True)
         (self.path / "config.yaml").touch(exist_ok=False)
+
+    def release(self) -> None:
+        """Undo `claim`, for a run that failed before its first update."""
+        self.write_findings("training", {})
+        for name in ("config.yaml", "metrics.csv", "summary.json"):
+            (self.path / name).unlink(missing_ok=True)
+        for folder in (self.path / "findings", self.path):
+            with suppress(OSError):
+                folder.rmdir()
 
     def continue_from(self, earlier: "Run", step: int) -> None:
         """Keep the history of a run, which may be this one, up to the step at which training goes on."""

@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from time import perf_counter
 from typing import Any
 
@@ -143,11 +144,12 @@ class Recorder(L.Callback):
             self.write_summary(trainer, "finished")
 
     def on_exception(self, trainer: L.Trainer, pl_module: L.LightningModule, exception: BaseException) -> None:
-        if self.started and (isinstance(exception, Diverged) or not isinstance(exception, UserError | OSError)):
-            stopped = isinstance(exception, KeyboardInterrupt | SystemExit)
-            self.write_summary(
-                trainer, "diverged" if isinstance(exception, Diverged) else "stopped" if stopped else "failed"
-            )
+        stopped = isinstance(exception, KeyboardInterrupt | SystemExit)
+        if self.started:
+            with suppress(OSError):  # a full disk may be the very cause
+                self.write_summary(
+                    trainer, "diverged" if isinstance(exception, Diverged) else "stopped" if stopped else "failed"
+                )
 
     def write_summary(self, trainer: L.Trainer, status: str) -> None:
         """Replace summary.json with what is known now."""

@@ -19,7 +19,7 @@ class Stopped(SystemExit):
 class StopOnSignal(Checkpoints):
     """Saves checkpoints as its parent does, and once more before stopping. A second Ctrl-C stops at once."""
 
-    _received = 0
+    received = 0
 
     def on_train_start(self, trainer: L.Trainer, pl_module: L.LightningModule) -> None:
         if threading.current_thread() is threading.main_thread():  # Lightning puts the old handlers back after `fit`
@@ -27,7 +27,7 @@ class StopOnSignal(Checkpoints):
             signal.signal(signal.SIGTERM, self._note)
 
     def _note(self, number: int, frame: FrameType | None) -> None:
-        self._received = number
+        self.received = number
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def on_train_batch_end(
@@ -47,16 +47,16 @@ class StopOnSignal(Checkpoints):
     def _agreed(self, trainer: L.Trainer) -> bool:
         """Whether any process has had a signal."""
         if trainer.world_size > 1:
-            number = torch.tensor(self._received, device=trainer.strategy.root_device)
+            number = torch.tensor(self.received, device=trainer.strategy.root_device)
             torch.distributed.all_reduce(number, torch.distributed.ReduceOp.MAX)
             if not number:
                 return False
-            self._received = int(number)
-        return self._received != 0
+            self.received = int(number)
+        return self.received != 0
 
     def _stop(self, trainer: L.Trainer) -> None:
         if trainer.is_global_zero:
             resume = f"zoo fit --ckpt_path {self.recorder.run.checkpoint('last')}"
             print(f"\nStopped after step {trainer.global_step}. Resume with: {resume}", file=sys.stderr)
         # Lightning kills the first process as soon as it sees another one fail, so that one alone reports failure.
-        raise Stopped(128 + self._received if trainer.local_rank == 0 else 0)
+        raise Stopped(128 + self.received if trainer.local_rank == 0 else 0)

@@ -12,7 +12,7 @@ from zoo.runs.folder import Run, new_folder
 from zoo.runs.lightning_cli import ZooCLI
 from zoo.runs.logger import CurveLogger
 from zoo.runs.progress import Progress
-from zoo.runs.recorder import Recorder
+from zoo.runs.recorder import Diverged, Recorder
 from zoo.runs.signals import StopOnSignal
 from zoo.runs.wandb import Mirror, check_login
 from zoo.tasks import saved
@@ -28,6 +28,7 @@ class Training(L.Callback):
     def __init__(self, cli: ZooCLI) -> None:
         self.cli = cli
         self.mirror: Mirror | None = None
+        self._claimed = False
         self.earlier = Run.holding(cli.config.ckpt_path) if cli.checkpoint else None
         named = Path(cli.config.run_dir) if cli.config.run_dir else None
         if self.earlier and (named is None or named.resolve() == self.earlier.path.resolve()):
@@ -38,6 +39,7 @@ class Training(L.Callback):
         self.recorder = Recorder(self.run, cli.plain_config)
         self.logger = CurveLogger(self.run, self.recorder.clock)
         root = cli.config.trainer.default_root_dir or self.run.path
+        self.stopper = StopOnSignal(self.recorder)
         self.trainer = cli.build_trainer(self._callbacks(), [self], self.logger, default_root_dir=root)
 
     def _callbacks(self) -> list[L.Callback]:
@@ -46,7 +48,7 @@ class Training(L.Callback):
         if options.enable_progress_bar is not False and not has_own_bar:
             callbacks.append(Progress(self.recorder))
         if options.enable_checkpointing is not False:
-            callbacks.append(StopOnSignal(self.recorder))
+            callbacks.append(self.stopper)
         return callbacks
 
     def fit(self) -> None:
@@ -76,6 +78,7 @@ class Training(L.Callback):
         run, config = self.run, self.cli.plain_config
         if run is not self.earlier:
             run.claim()
+            self._claimed = True
         if self.earlier:
             run.continue_from(self.earlier, trainer.global_step)
         run.write_config(config)
@@ -85,6 +88,11 @@ class Training(L.Callback):
         if trainer.progress_bar_callback:
             print(self._headline(pl_module), file=sys.stderr)
 
+    def on_exception(self, trainer: L.Trainer, pl_module: L.LightningModule, exception: BaseException) -> None:
+        if self._claimed and trainer.global_step == 0 and not isinstance(exception, Diverged):
+            self.recorder.started = False
+            self.run.release()  # so that the corrected command can use the same folder
+
     def _headline(self, model: L.LightningModule) -> str:
         data = f" on {type(self.cli.datamodule).__name__}" if self.cli.datamodule else ""
         size = sum(parameter.numel() for parameter in model.parameters())
@@ -92,7 +100,7 @@ class Training(L.Callback):
         return f"Training {type(model).__name__} ({size:,} parameters){data}, {devices}, into {self.run.path}"
 
     def on_load_checkpoint(self, trainer: L.Trainer, pl_module: L.LightningModule, checkpoint: dict[str, Any]) -> None:
-        before = checkpoint["zoo"].get("processes", trainer.world_size)
+        before = saved.section(checkpoint).get("processes", trainer.world_size)
         require(
             before == trainer.world_size,
             f"The run was trained by {before} process(es); with {trainer.world_size} its batches and schedule would "

@@ -1,6 +1,7 @@
 """The callbacks with each other, under DDP and across a resume."""
 
 import random
+import threading
 from pathlib import Path
 
 import lightning as L
@@ -50,6 +51,23 @@ def test_recording_changes_no_weight_statistic_or_random_stream(pair):
     ]
     assert_same(fit(*recorders), fit())
     assert all(recorder.history for recorder in recorders)
+
+
+def test_a_module_that_keeps_its_losses_or_cannot_be_copied_still_trains():
+    class Keeps(Plain):
+        def training_step(self, batch, batch_idx):
+            self.kept = [super().training_step(batch, batch_idx)]
+            return self.kept[0]
+
+    locked, ablations = Plain(), [callbacks.BatchSizeAblation(50) for _ in range(2)]
+    locked.lock = threading.Lock()
+    for model, ablation in zip((Keeps(), locked), ablations, strict=True):
+        trainer(callbacks=[ablation], max_epochs=1).fit(model, PlainData())
+    assert [(each.results()["updates"], "noise_scale" in each.results()) for each in ablations] == [
+        (4, True),
+        (4, False),
+    ]
+    assert "cannot be copied" in ablations[1].notes[0]
 
 
 def add(name, **options):

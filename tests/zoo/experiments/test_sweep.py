@@ -137,6 +137,17 @@ def test_an_interrupted_sweep_continues_where_it_stopped(zoo_command):
     assert zoo_command(f"{STOPPED} --seeds 3 --run_dir whole").err.count("Training MLP") == 2
 
 
+def test_a_signal_in_a_runs_last_update_stops_the_sweep_too(zoo_command):
+    stop = "--trainer.callbacks user_code.SignalAt --trainer.callbacks.step 13"
+    assert zoo_command.attempt(f"{STOPPED} {stop} --run_dir sweep").code == 143
+    assert [summary(path.parent)["status"] for path in Path("sweep").glob("*/summary.json")] == ["finished"]
+
+
+def test_a_folder_of_the_users_is_never_taken_for_an_unfinished_run(zoo_command):
+    Path("sweep/8-seed0").mkdir(parents=True)
+    assert "is in the way" in zoo_command.refuses(f"{STOPPED} --run_dir sweep")
+
+
 def test_side_by_side_gives_the_same_runs_also_after_sigterm(zoo_command):
     line = f"ablate --set model.lr=0.01,0.02 --seeds 2 --budget 12ep {TINY} --data.batch_size 2"
     sweep = spawn(f"-m zoo {line} --jobs 2 --run_dir two")

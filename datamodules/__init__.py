@@ -4,10 +4,15 @@ from datamodules.base import DataModule
 from datamodules.batches import Batches
 from datamodules.codec import Codec
 from datamodules.errors import UserError
+from datamodules.go.codec import GoCodec
+from datamodules.go.games import GoGames
 from datamodules.images.base import ImageDataModule
 from datamodules.images.cifar10 import CIFAR10
 from datamodules.images.codec import ImageCodec
 from datamodules.images.digits import Digits
+from datamodules.images.distorted_mnist import DistortedMNIST
+from datamodules.images.folder import ImageFolder
+from datamodules.images.food11 import Food11
 from datamodules.images.mnist import MNIST, FashionMNIST
 
 __all__ = [
@@ -17,8 +22,13 @@ __all__ = [
     "Codec",
     "DataModule",
     "Digits",
+    "DistortedMNIST",
     "FashionMNIST",
+    "Food11",
+    "GoCodec",
+    "GoGames",
     "ImageCodec",
     "ImageDataModule",
+    "ImageFolder",
     "UserError",
 ]

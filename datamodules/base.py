@@ -1,7 +1,7 @@
 """What every DataModule shares: a codec, seeded loaders, and a check that a resumed run has the same data."""
 
 from collections.abc import Callable
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 import lightning as L
 import torch
@@ -25,6 +25,8 @@ class DataModule(L.LightningDataModule, Generic[CodecT]):
         seed: Fixes the order and augmentation of training batches. By default, torch's seed.
     """
 
+    codec_type: ClassVar[type[Codec]] = Codec
+
     def __init__(self, batch_size: int = 128, seed: int | None = None) -> None:
         super().__init__()
         require(batch_size >= 1, f"batch_size must be at least 1, not {batch_size}.")
@@ -32,6 +34,7 @@ class DataModule(L.LightningDataModule, Generic[CodecT]):
         self.seed = seed
         self._run_seed: int | None = None  # of the fit under way
         self._codec: CodecT | None = None
+        self.dictated: dict[str, Any] = {}
 
     def fit_codec(self) -> CodecT:
         """A codec fitted on the training split."""
@@ -56,14 +59,23 @@ class DataModule(L.LightningDataModule, Generic[CodecT]):
 
     @property
     def codec(self) -> CodecT:
-        """The codec in use: the one assigned from a trained model, or else this data's own."""
+        """The codec in use: the one adopted from a trained model, or else this data's own."""
         if self._codec is None:
             self._codec = self.fit_codec()
         return self._codec
 
-    @codec.setter
-    def codec(self, codec: CodecT) -> None:
+    def adopt(self, codec: CodecT) -> None:
+        """Encode samples by a trained model's codec. A subclass refuses one under which scores would mean nothing."""
         self._codec = codec
+
+    def dictate(self, fields: dict[str, Any]) -> None:
+        """Take some fields of the codec from a model, and fit only the others."""
+        if fields != self.dictated:
+            self.dictated, self._codec = fields, None
+
+    def summary(self) -> dict[str, Any]:
+        """What a run's summary says about the data."""
+        return {}
 
     def setup(self, stage: str) -> None:
         if stage == TrainerFn.FITTING and self.trainer is not None:  # all processes must shuffle alike

@@ -22,7 +22,8 @@ class Batches:
 
     Args:
         size: Samples in the split.
-        gather: Makes a batch from sample indices and, for training, the key of its random numbers.
+        gather: Makes a batch from sample indices and, for training, the key of its random numbers. If it has
+            a `prefetch`, that is told the next training batch's indices.
         batch_size: Samples per batch and process.
         seed: Shuffles each epoch. None keeps the order, for evaluation.
         rank: This process's place among `world_size`.
@@ -62,11 +63,18 @@ class Batches:
         self._start = (epoch + 1, 0)
         order = torch.from_numpy(np.random.default_rng((self.seed, epoch)).permutation(self.size))
         steps, stride = len(self), self.batch_size * self.world_size
-        for step in range(first, steps):
+        prefetch = getattr(self.gather, "prefetch", None)
+
+        def indices_of(step: int) -> Tensor:
             end = (step + 1) * stride if step + 1 < steps else self.size
-            indices = order[step * stride + self.rank : end : self.world_size]
+            return order[step * stride + self.rank : end : self.world_size]
+
+        for step in range(first, steps):
             self.epoch, self.step = (epoch, step + 1) if step + 1 < steps else (epoch + 1, 0)
-            yield self.gather(indices, (self.seed, epoch, step, self.rank))
+            batch = self.gather(indices_of(step), (self.seed, epoch, step, self.rank))
+            if prefetch and step + 1 < steps:
+                prefetch(indices_of(step + 1))
+            yield batch
 
     def _position(self) -> tuple[int, int]:
         if self.trainer is not None and self.trainer.training and self.trainer.train_dataloader is self:

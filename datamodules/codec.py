@@ -10,7 +10,7 @@ from datamodules.errors import choose
 class Codec:
     """Ties raw input to tensors. It is plain data, fitted on a training split and saved in every checkpoint."""
 
-    kind: ClassVar[str]
+    kind: ClassVar[str] = "other"
     _kinds: ClassVar[dict[str, type["Codec"]]] = {}
 
     def __init_subclass__(cls) -> None:
@@ -24,8 +24,13 @@ class Codec:
         """The raw inputs that `zoo predict --input` stands for."""
         raise NotImplementedError
 
-    def check_can_score(self, other: "Codec") -> None:
-        """Refuse data, described by its own codec, on which a model trained with this one has no meaningful score."""
+    def is_like(self, other: Any) -> bool:
+        """Whether models with the two codecs see the same input, up to `recode`, and give the same kind of answer."""
+        return self == other
+
+    def recode(self, x: Any, source: Any) -> Any:
+        """Turn a batch that a like codec made into this one's."""
+        return x
 
     def to_dict(self) -> dict[str, Any]:
         """The codec as primitives."""

@@ -4,6 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from datamodules.errors import require
+
 
 def stratified_order(labels: Tensor) -> Tensor:
     """A fixed shuffle of the samples in which every stretch holds the classes in proportion."""
@@ -18,3 +20,15 @@ def stratified_order(labels: Tensor) -> Tensor:
 def count(size: int | float, total: int) -> int:
     """A number of samples: an integer is itself, and a float up to 1 is a share of the total."""
     return round(size * total) if isinstance(size, float) and size <= 1 else int(size)
+
+
+def divide(order: Tensor, held_out: dict[str, int | float], train_size: int | float | None) -> dict[str, Tensor]:
+    """Deal samples, in the given order, to the held-out splits and then to `train`. No share comes out empty."""
+    splits, rest = {}, order
+    for name, size in held_out.items():
+        taken = max(count(size, len(order)), int(size > 0))
+        require(taken < len(rest), f"{name}_size {size} leaves none of the {len(order):,} samples for training.")
+        splits[name], rest = rest[:taken], rest[taken:]
+    kept = len(rest) if train_size is None else count(train_size, len(rest))
+    require(0 < kept <= len(rest), f"train_size {train_size} must select from 1 to {len(rest):,} samples.")
+    return {name: indices.sort().values for name, indices in (splits | {"train": rest[:kept]}).items()}

@@ -57,12 +57,23 @@ def trained(tmp_path_factory) -> Path:
 
 
 @pytest.fixture
-def real():
-    """Builds a data set by name, or skips the test where its files are absent."""
+def real_path():
+    """Finds a folder of real data, or skips the test where it is absent."""
+
+    def find(name):
+        if not (data_dir() / name).exists():
+            pytest.skip(f"{name} is not in ZOO_DATA_DIR")
+        return data_dir() / name
+
+    return find
+
+
+@pytest.fixture
+def real(real_path):
+    """Builds a real data set by name."""
 
     def build(name, **options):
-        if not (data_dir() / {"CIFAR10": "cifar-10-batches-bin"}.get(name, name)).exists():
-            pytest.skip(f"{name} is not in ZOO_DATA_DIR")
+        real_path({"CIFAR10": "cifar-10-batches-bin", "DistortedMNIST": "MNIST"}.get(name, name))
         return getattr(datamodules, name)(**options)
 
     return build

@@ -12,11 +12,18 @@ from threading import Thread
 from typing import NamedTuple
 
 import lightning as L
+import numpy as np
+import pytest
 import torch
+from PIL import Image
+from sgfmill import boards
 
+from datamodules import UserError
 from zoo.cli.main import main
+from zoo.tasks.weights import find_weights
 
 TESTS = Path(__file__).parent
+COLOURS = ("red", "green", "blue")
 QUICK = "--model MLP --model.hidden [32] --model.lr 0.01 --data Digits --trainer.max_epochs 3 --trainer.accelerator cpu"
 
 
@@ -90,6 +97,49 @@ def weights(folder, name="last"):
 
 def assert_same(first, second):
     torch.testing.assert_close(first, second, rtol=0, atol=0)
+
+
+def copy_weights(source, target):
+    """Layer by layer, whatever their names."""
+    target.load_state_dict(dict(zip(target.state_dict(), source.state_dict().values(), strict=True)), assign=True)
+
+
+def skip_without_weights(name):
+    try:
+        find_weights(name)
+    except UserError:
+        pytest.skip(f"{name} cannot be downloaded")
+
+
+def save_photos(folder, names):
+    """Noisy pictures of mixed sizes, each in the colour that its name has, if it has one."""
+    rng = np.random.default_rng(0)
+    for name in names:
+        pixels = rng.integers(80, size=(rng.integers(12, 20), 16, 3)) + [170 * (c in name) for c in COLOURS]
+        Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(pixels.astype(np.uint8)).save(Path(folder, name))
+
+
+def random_game(seed, moves, side=19):
+    """SGF of legal moves in a corner of this side, by sgfmill's rules, with passes where a try was illegal."""
+    rng, board, ko, turns = np.random.default_rng(seed), boards.Board(19), None, []
+    for turn in range(moves):
+        colour, trial, move = "bw"[turn % 2], board.copy(), "[]"
+        free = [(row, column) for row in range(side) for column in range(side) if not board.get(row, column)]
+        point = free[rng.integers(len(free))] if free else ko
+        forbidden, ko = ko, None
+        if point != forbidden:
+            new_ko = trial.play(*point, colour)
+            if trial.get(*point):
+                board, ko, move = trial, new_ko, f"[{chr(97 + point[1])}{chr(97 + 18 - point[0])}]"
+        turns.append(f";{colour.upper()}{move}")
+    return f"(;SZ[19]{''.join(turns)})"
+
+
+def save_games(folder, count):
+    Path(folder).mkdir()
+    for seed in range(count):
+        Path(folder, f"{seed}.sgf").write_text(random_game(seed, 12))
 
 
 @contextmanager

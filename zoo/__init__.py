@@ -15,9 +15,21 @@ if TYPE_CHECKING:
     from zoo.experiments.study import study as study
     from zoo.models.basic.mlp import MLP as MLP
     from zoo.models.basic.softmax_regression import SoftmaxRegression as SoftmaxRegression
+    from zoo.models.vision.alexnet import AlexNet as AlexNet
+    from zoo.models.vision.alphago_policy import AlphaGoPolicy as AlphaGoPolicy
     from zoo.models.vision.convnet import ConvNet as ConvNet
+    from zoo.models.vision.food_cnn import FoodCNN as FoodCNN
+    from zoo.models.vision.googlenet import GoogLeNet as GoogLeNet
+    from zoo.models.vision.inception_resnet_v2 import InceptionResNetV2 as InceptionResNetV2
+    from zoo.models.vision.inception_v2 import InceptionV2 as InceptionV2
+    from zoo.models.vision.inception_v3 import InceptionV3 as InceptionV3
+    from zoo.models.vision.inception_v4 import InceptionV4 as InceptionV4
     from zoo.models.vision.lenet import LeNet as LeNet
+    from zoo.models.vision.nin import NiN as NiN
     from zoo.models.vision.resnet import ResNet as ResNet
+    from zoo.models.vision.spatial_transformer_net import SpatialTransformerNet as SpatialTransformerNet
+    from zoo.models.vision.vgg import VGG as VGG
+    from zoo.models.vision.vit import ViT as ViT
     from zoo.runs.loading import load as load
     from zoo.tasks import Classifier as Classifier
     from zoo.tasks import ImageClassifier as ImageClassifier

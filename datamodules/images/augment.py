@@ -36,8 +36,28 @@ def random_affine(x: Tensor, degrees: float, scale: float, rng: Generator) -> Te
     angle = np.radians(rng.uniform(-degrees, degrees, len(x)))
     zoom = rng.uniform(1 - scale, 1 + scale, len(x))
     cos, sin, zero = np.cos(angle) / zoom, np.sin(angle) / zoom, np.zeros(len(x))
-    theta = _like(x, np.stack([cos, -sin, zero, sin, cos, zero], 1)).float().view(-1, 2, 3)  # output to input
-    return F.grid_sample(x.float(), F.affine_grid(theta, list(x.shape), align_corners=False), align_corners=False)
+    return warp(x, [cos, -sin, zero, sin, cos, zero])
+
+
+def random_window(x: Tensor, area: float, rng: Generator) -> Tensor:
+    """Enlarge a window with at least this share of the area, and sides of up to 4:3 (Szegedy et al. 2014)."""
+    share, aspect = rng.uniform(area, 1, len(x)), (4 / 3) ** rng.uniform(-1, 1, len(x))
+    width, height = np.sqrt([share * aspect, share / aspect]).clip(max=1)
+    across, down = rng.uniform(-1, 1, (2, len(x))) * [1 - width, 1 - height]
+    return warp(x, [width, 0 * width, across, 0 * height, height, down], padding="border")
+
+
+def warp(x: Tensor, theta: Sequence[np.ndarray], side: int | None = None, padding: str = "zeros") -> Tensor:
+    """Resample each image by its own six numbers, which map output coordinates from -1 to 1 to the input's."""
+    grid = affine_grid(_like(x, np.stack(theta, 1)).view(-1, 2, 3), side or x.shape[2], side or x.shape[3])
+    return F.grid_sample(x.float(), grid, padding_mode=padding, align_corners=False)
+
+
+def affine_grid(theta: Tensor, height: int, width: int) -> Tensor:
+    """torch's, without `align_corners`. That one is a matrix product, which mixed precision would round."""
+    columns, rows = ((2 * torch.arange(n, device=theta.device, dtype=theta.dtype) + 1) / n - 1 for n in (width, height))
+    a, b, c = theta[:, :, None, None].unbind(4)  # each (B, 2, 1, 1)
+    return (a * columns + (b * rows[:, None] + c)).permute(0, 2, 3, 1)
 
 
 def cutout(x: Tensor, side: int, rng: Generator) -> Tensor:
@@ -63,7 +83,7 @@ def transform_each(x: Tensor, transform: Transform | Sequence[Transform], rng: G
     steps, images = _steps(transform), []
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(int(rng.integers(2**63)))
-        for image in x.cpu():
+        for image in x.cpu().byte():
             for step in steps:
                 image = step(image)
             images.append(image)

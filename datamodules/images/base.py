@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -14,10 +14,10 @@ from datamodules.batches import Key
 from datamodules.errors import require
 from datamodules.images import augment
 from datamodules.images.codec import ImageCodec
-from datamodules.images.store import ImageStore
-from datamodules.splits import count, stratified_order
+from datamodules.images.store import ImageStore, Samples, Statistics, Streamed, statistics
+from datamodules.splits import divide, stratified_order
 
-Part = Literal["train", "test"]  # as published: validation samples come out of the training part
+Part = Split  # a set of images as it is published or saved. A split without one comes out of the training part
 
 
 class ImageDataModule(DataModule[ImageCodec]):
@@ -28,6 +28,7 @@ class ImageDataModule(DataModule[ImageCodec]):
         train_size: Train on only this many samples, or this share, with the classes in proportion.
         image_size: Resize to this side. By default the images keep their size.
         crop: Shift training images by up to this many pixels (pad, then crop).
+        area: Cut a random window of at least this share of the area out of each training image, and enlarge it.
         flip: Mirror half of the training images.
         rotate: Rotate training images by up to this many degrees.
         scale: Zoom training images by up to this share, in or out.
@@ -36,7 +37,8 @@ class ImageDataModule(DataModule[ImageCodec]):
         transform: A torchvision transform, or a list of them, applied to each training image first.
     """
 
-    classes: ClassVar[tuple[str, ...]]
+    codec_type: ClassVar[type[ImageCodec]] = ImageCodec
+    classes: tuple[str, ...]
 
     def __init__(
         self,
@@ -45,6 +47,7 @@ class ImageDataModule(DataModule[ImageCodec]):
         train_size: int | float | None = None,
         image_size: int | None = None,
         crop: int = 0,
+        area: float = 1.0,
         flip: bool = False,
         rotate: float = 0.0,
         scale: float = 0.0,
@@ -58,9 +61,10 @@ class ImageDataModule(DataModule[ImageCodec]):
         for name, amount in amounts.items():
             require(amount >= 0, f"{name} must not be negative, but is {amount}.")
         require(0 <= scale < 1, f"scale is a share from 0 to below 1, not {scale}.")
+        require(0 < area <= 1, f"area is a share above 0 and up to 1, not {area}.")
         require(image_size is None or image_size >= 1, f"image_size must be at least 1, not {image_size}.")
         self.val_size, self.train_size, self.image_size = val_size, train_size, image_size
-        self.crop, self.flip, self.rotate, self.scale = crop, flip, rotate, scale
+        self.crop, self.area, self.flip, self.rotate, self.scale = crop, area, flip, rotate, scale
         self.cutout, self.mixup, self.transform = cutout, mixup, transform
         self._stores: dict[Part, ImageStore] = {}
 
@@ -68,70 +72,107 @@ class ImageDataModule(DataModule[ImageCodec]):
         """The published training or test images."""
         raise NotImplementedError
 
-    def _store(self, split: Split) -> ImageStore:
-        part: Part = "test" if split == "test" else "train"
+    def part_of(self, split: Split) -> Part:
+        """The part that holds a split."""
+        return "test" if split == "test" else "train"
+
+    def store(self, part: Part) -> ImageStore:
+        """What `read` gives, read once."""
         if part not in self._stores:
             self._stores[part] = self.read(part)
         return self._stores[part]
 
+    def labels(self, part: Part) -> Tensor:
+        """The labels of a whole part."""
+        return self.store(part).labels
+
+    def held_out(self) -> dict[str, int | float]:
+        """The sizes of the splits that come out of the training part."""
+        return {"val": self.val_size}
+
     @cached_property
-    def _train_and_val(self) -> dict[str, Tensor]:
-        order = stratified_order(self._store("train").labels)
-        held_out = count(self.val_size, len(order))
-        left = len(order) - held_out
-        require(left > 0, f"val_size {self.val_size} leaves none of the {len(order):,} samples for training.")
-        kept = left if self.train_size is None else count(self.train_size, left)
-        require(0 < kept <= left, f"train_size {self.train_size} must select from 1 to {left:,} samples.")
-        return {"val": order[:held_out].sort().values, "train": order[held_out : held_out + kept].sort().values}
+    def _divided(self) -> dict[str, Tensor]:
+        return divide(stratified_order(self.labels("train")), self.held_out(), self.train_size)
 
     def indices(self, split: Split) -> Tensor:
-        """Where a split's samples are in the published training or test set."""
-        return torch.arange(len(self._store(split).labels)) if split == "test" else self._train_and_val[split]
+        """Where a split's samples are in their part."""
+        part = self.part_of(split)
+        return self._divided[split] if part == "train" else torch.arange(len(self.labels(part)))
 
     def size(self, split: Split) -> int:
         return len(self.indices(split))
 
     def class_counts(self) -> Tensor:
         """Training samples per class."""
-        return self._store("train").labels[self.indices("train")].bincount(minlength=len(self.classes))
+        return self.labels("train")[self.indices("train")].bincount(minlength=len(self.classes))
 
     def fingerprint(self, split: Split) -> str:
-        content = self._store(split).digest.encode() + self.indices(split).numpy().tobytes()
+        content = self.store(self.part_of(split)).digest.encode() + self.indices(split).numpy().tobytes()
         return hashlib.sha256(content).hexdigest()[:16]
 
     def fit_codec(self) -> ImageCodec:
-        store = self._store("train")
-        size = self.image_size or store.pixels.shape[1]
-        return ImageCodec(self.classes, size, *store.statistics(self.indices("train")))
+        store = self.store("train")
+        size = self.image_size or self.dictated.get("size") or store.pixels.shape[1]
+        mean, std = (self.dictated["mean"], self.dictated["std"]) if self.dictated else self.statistics()
+        return ImageCodec(self.classes, size, mean, std, mirror=self.flip)
+
+    def statistics(self) -> Statistics:
+        """Each channel's mean and deviation over the training split."""
+        return statistics(self.store("train").moments[self.indices("train")])
+
+    def adopt(self, codec: ImageCodec) -> None:
+        self.check_classes(codec.classes)
+        super().adopt(codec)
+
+    def check_classes(self, classes: tuple[str, ...]) -> None:
+        """Refuse a model that was trained on other classes."""
+        require(
+            classes == self.classes,
+            f"The model's classes ({', '.join(classes[:12])}) are not the data's ({', '.join(self.classes[:12])}).\n"
+            "Score it on data with the classes that it was trained on.",
+        )
 
     @property
     def eval_batch_size(self) -> int:
         return max(self.batch_size, min(1024, 2**19 // self.codec.size**2))
 
     def gatherer(self, split: Split) -> Gather:
-        store, indices = self._store(split), self.indices(split)
-        pixels, labels = store.pixels, store.labels
-        device = trainer.strategy.root_device if (trainer := self.running_trainer) else pixels.device
-        if device.type == "cuda" and 4 * pixels[0].nbytes * len(indices) < torch.cuda.mem_get_info(device)[0]:
-            pixels, labels = pixels[indices].to(device), labels[indices].to(device)
-            indices = torch.arange(len(indices))
-        return partial(self._gather, pixels, labels, indices)
+        store, members = self.store(self.part_of(split)), self.indices(split)
+        samples = Samples(store.pixels, store.labels, members)
+        trainer = self.running_trainer
+        gather = partial(self._gather, split, samples.near(trainer.strategy.root_device) if trainer else samples)
+        if isinstance(store.pixels, Streamed):
+            vars(gather)["prefetch"] = samples.prefetch
+        return gather
 
-    def _gather(
-        self, pixels: Tensor, labels: Tensor, members: Tensor, indices: Tensor, key: Key | None
-    ) -> tuple[Tensor, Tensor]:
-        rows = members.index_select(0, indices).to(pixels.device, non_blocking=True)
-        x, y = pixels.index_select(0, rows).permute(0, 3, 1, 2), labels.index_select(0, rows)
-        options = (self.transform, self.crop, self.flip, self.rotate, self.scale, self.cutout, self.mixup)
+    def _gather(self, split: Split, samples: Samples, indices: Tensor, key: Key | None) -> tuple[Tensor, Tensor]:
+        x, y = samples.take(indices)
+        x = self.distort(x, split, indices, key)
+        options = (
+            self.transform,
+            self.crop,
+            self.area < 1,
+            self.flip,
+            self.rotate,
+            self.scale,
+            self.cutout,
+            self.mixup,
+        )
         if key is None or not any(options):
             return self.codec.encode(x), y
         return self._augmented(x, y, np.random.default_rng(key))
+
+    def distort(self, x: Tensor, split: Split, indices: Tensor, key: Key | None) -> Tensor:
+        """For a data set that is made from stored images on the fly: its samples, from 0 to 255."""
+        return x
 
     def _augmented(self, x: Tensor, y: Tensor, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
         if self.transform:
             x = augment.transform_each(x, self.transform, rng)
         if self.crop:
             x = augment.random_crop(x, self.crop, rng)
+        if self.area < 1:
+            x = augment.random_window(x, self.area, rng)
         if self.flip:
             x = augment.random_flip(x, rng)
         if self.rotate or self.scale:

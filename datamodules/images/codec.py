@@ -1,31 +1,46 @@
 """From pixels to a network's input, the same way in training and in prediction."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from datamodules.codec import Codec
-from datamodules.errors import require
-from datamodules.images.files import ImageLike, find_images, read_image
+from datamodules.images.files import Framing, ImageLike, find_images, read_image
+from datamodules.workers import WORKERS
 
 LUMA = (0.299, 0.587, 0.114)  # ITU-R 601, as Pillow turns colour into grey
 
 
 @dataclass(frozen=True)
 class ImageCodec(Codec):
-    """Class names, the side of the square input, and each channel's mean and deviation on a scale of 0 to 1."""
+    """How pictures become input, and outputs become names.
+
+    Args:
+        classes: Their names.
+        size: The side of the square input.
+        mean: Of each channel, on a scale of 0 to 1.
+        std: Of each channel.
+        crop: Keep the central square with this share of the shorter side. None squeezes the whole picture in.
+        interpolation: Pillow's filter for resizing pictures.
+        mirror: Whether training took a mirror image for the same thing.
+    """
 
     kind = "image"
     classes: tuple[str, ...]
     size: int
     mean: tuple[float, ...]
     std: tuple[float, ...]
+    crop: float | None = None
+    interpolation: str = "bilinear"
+    mirror: bool = False
 
     @property
     def channels(self) -> int:
@@ -35,16 +50,19 @@ class ImageCodec(Codec):
     def sizes(self) -> dict[str, Any]:
         return {"num_classes": len(self.classes), "in_channels": self.channels, "image_size": self.size}
 
-    def find_inputs(self, given: str) -> list[Path]:
+    def find_inputs(self, given: str) -> list[str]:
         return find_images(Path(given).expanduser())
 
-    def check_can_score(self, other: Codec) -> None:
-        theirs = getattr(other, "classes", ())
-        require(
-            theirs == self.classes,
-            f"The model's classes ({', '.join(self.classes[:12])}) are not the data's ({', '.join(theirs[:12])}).\n"
-            "Score it on data with the classes that it was trained on.",
-        )
+    @property
+    def framing(self) -> Framing:
+        """How a picture of any shape becomes a square."""
+        return Framing(self.size, self.crop, self.interpolation)
+
+    def is_like(self, other: Any) -> bool:
+        return all(getattr(other, name, None) == getattr(self, name) for name in ("classes", "size", "crop"))
+
+    def recode(self, x: Tensor, source: "ImageCodec") -> Tensor:
+        return x if (self.mean, self.std) == (source.mean, source.std) else self.encode(source.decode(x))
 
     def encode(self, pixels: Tensor) -> Tensor:
         """Turn `(B, C, H, W)` pixels from 0 to 255, of any size, grey or colour, into the network's input."""
@@ -68,7 +86,9 @@ class ImageCodec(Codec):
 
     def read(self, images: Sequence[ImageLike]) -> Tensor:
         """Make one batch of input from files, Pillow images or arrays."""
-        return torch.cat([self.encode(read_image(image, self.size)[None]) for image in images])
+        with ThreadPoolExecutor(WORKERS) as workers:
+            pixels = list(workers.map(partial(read_image, framing=self.framing, channels=self.channels), images))
+        return self.encode(torch.from_numpy(np.stack(pixels)).permute(0, 3, 1, 2))
 
 
 @cache

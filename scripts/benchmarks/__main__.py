@@ -2,9 +2,9 @@
 
 import argparse
 
-from benchmarks import ablations, measure, training
+from benchmarks import ablations, measure, training, vision
 
-BENCHMARKS = training.BENCHMARKS | ablations.BENCHMARKS
+BENCHMARKS = training.BENCHMARKS | ablations.BENCHMARKS | vision.BENCHMARKS
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
-"""The machine's limits: `machine`, `flops MODEL SIZE`, `bare MODEL SIZE BATCH` and `cifar-memory`."""
+"""The machine's limits, and other measurements that need no peer: `FUNCTION ARGUMENT...`."""
 
 import json
+import os
 import sys
 import tempfile
 from collections.abc import Callable
@@ -12,6 +13,7 @@ import torch
 import torch.nn.functional as F
 from torch.utils.flop_counter import FlopCounterMode
 
+import datamodules
 import zoo
 from zoo.cli.process import prepare_process
 from zoo.runs.environment import device_name
@@ -41,15 +43,19 @@ def machine() -> dict[str, Any]:
     return about | {"limit": 2 * side**3 / fastest}
 
 
-def network(model: str, size: str) -> torch.nn.Module:
-    return getattr(zoo, model)(num_classes=10, in_channels=1, image_size=int(size)).net
+def network(model: str, size: int | str, channels: int = 1, **options: Any) -> torch.nn.Module:
+    return getattr(zoo, model)(num_classes=10, in_channels=channels, image_size=int(size), **options).net
 
 
-def flops(model: str, size: str) -> dict[str, Any]:
+def flops(model: str, size: str, channels: str = "1", options: str = "{}") -> dict[str, Any]:
     """Of one sample's forward and backward pass."""
-    net = network(model, size)
+    with torch.device("meta"):
+        net, x = (
+            network(model, size, int(channels), **json.loads(options)),
+            torch.randn(2, int(channels), *[int(size)] * 2),
+        )
     with FlopCounterMode(display=False) as counter:
-        net(torch.randn(2, 1, int(size), int(size))).sum().backward()
+        net(x).sum().backward()
     return {"flops": counter.get_total_flops() / 2}
 
 
@@ -73,10 +79,6 @@ def bare(model: str, size: str, batch: str) -> dict[str, Any]:
 
 def cifar_memory() -> dict[str, Any]:
     """Resident memory before CIFAR-10 is decoded, cached and read through, split by split."""
-    import os
-
-    import datamodules
-
     for _ in datamodules.Digits(crop=1, flip=True).train_dataloader():  # loads the code that batches need
         pass
     before = psutil.Process().memory_info().rss
@@ -85,6 +87,21 @@ def cifar_memory() -> dict[str, Any]:
         loaders: list[Any] = [data.train_dataloader(), data.val_dataloader(), data.test_dataloader()]
         samples = sum(len(y) for loader in loaders for _, y in loader)
     return {"before": before, "samples": samples}
+
+
+def photo_batches(path: str) -> dict[str, Any]:
+    """ImageFolder's batches alone, at 128 pixels: the first epoch with its decoding, then the later ones."""
+    prepare_process()
+    with tempfile.TemporaryDirectory() as os.environ["ZOO_CACHE_DIR"]:
+        start = perf_counter()
+        loader = datamodules.ImageFolder(
+            path, batch_size=64, image_size=128, val_size=0, test_size=0
+        ).train_dataloader()
+        photos = sum(len(y) for _, y in loader)
+        first = perf_counter() - start
+        start = perf_counter()
+        photos_later = sum(len(y) for _ in range(3) for _, y in loader)
+    return {"first": photos / first, "rate": photos_later / (perf_counter() - start)}
 
 
 if __name__ == "__main__":

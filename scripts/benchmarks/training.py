@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from benchmarks.measure import Line, in_turns, script, zoo_fit
+from benchmarks.measure import Line, Result, in_turns, script, zoo_fit
 
 CIFAR10_BYTES = 60_000 * 3073
 
@@ -32,10 +32,17 @@ def throughput(
     if size == 28:
         contenders["d2l"] = partial(script, "peer_d2l", model, epochs)
         contenders["bare loop, ready batch"] = partial(script, "probes", "bare", model, size, batch)
-    results, flops = in_turns(contenders, rounds, "rate"), script("probes", "flops", model, size)["flops"]
+    yield from rate_lines(in_turns(contenders, rounds, "rate"), script("probes", "flops", model, size))
+
+
+def rate_lines(results: dict[str, Result], model: Result | None = None) -> Iterator[Line]:
+    """A row for each contender, of which ours is the first. `model` has the `flops` of one sample."""
+    ours = next(iter(results.values()))
     for who, result in results.items():
-        ratio = "" if who == "zoo fit" else f"{results['zoo fit']['rate'] / result['rate']:.2f}x"
-        yield Line(who, f"{result['rate']:,.0f} images/s", ratio, flops * result["rate"], result["peak"])
+        rate, ratio = result["rate"], "" if result is ours else f"{ours['rate'] / result['rate']:.2f}x"
+        yield Line(
+            who, f"{rate:,.{int(rate < 100)}f} images/s", ratio, model["flops"] * rate if model else 0, result["peak"]
+        )
 
 
 def time_to_accuracy(rounds: int) -> Iterator[Line]:

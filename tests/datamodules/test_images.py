@@ -89,12 +89,12 @@ def test_bad_pictures_are_named(picture, tmp_path, monkeypatch):
     (tmp_path / "empty.jpg").touch()
     for name in ("cut.png", "empty.jpg", "absent.png"):
         with pytest.raises(UserError, match=name):
-            files.read_image(name, 8)
+            files.read_image(name, files.Framing(8))
     with pytest.raises(UserError, match="from 0 to 1"):
-        files.read_image(picture.astype(float), 8)
+        files.read_image(picture.astype(float), files.Framing(8))
     monkeypatch.setattr(files, "MAX_PIXELS", 63)
     with pytest.raises(UserError, match="more than 63 pixels"):
-        files.read_image("whole.png", 8)
+        files.read_image("whole.png", files.Framing(8))
 
 
 @pytest.mark.parametrize("name", ["MNIST", "FashionMNIST"])

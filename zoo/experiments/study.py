@@ -1,6 +1,6 @@
 """Studies: a claim of the courses, the sweeps that test it, and a verdict computed from their results.
 
-A study is a YAML file in `studies/`; docs/ablations.md gives the format.
+A study is a YAML file in `studies/`; docs/studies.md gives the format.
 """
 
 import shlex

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
+from typing import Any
 
 from torch import Tensor, nn
 
@@ -30,6 +31,24 @@ class Network(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return self.head(self.features(x))
+
+
+class SupervisedNetwork(Network):
+    """A network with auxiliary heads, each on the output of so many of its layers. Only training uses them."""
+
+    def __init__(self, features: Iterable[nn.Module], head: nn.Module, auxiliary: dict[int, nn.Module]) -> None:
+        super().__init__(features, head)
+        self.auxiliary = nn.ModuleDict({str(layers): each for layers, each in auxiliary.items()})
+
+    def forward(self, x: Tensor, auxiliary: bool = False) -> Any:
+        """The logits, or with `auxiliary` a list of them and of those of the other heads."""
+        if not auxiliary:
+            return super().forward(x)
+        others = []
+        for layers, layer in enumerate(self.features, 1):
+            x = layer(x)
+            others += [self.auxiliary[str(layers)](x)] if str(layers) in self.auxiliary else []
+        return [self.head(x), *others]
 
 
 def dense_layers(

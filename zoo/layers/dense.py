@@ -21,13 +21,14 @@ class Dense(nn.Linear):
             HAS_WIDE_KERNELS
             and self.training
             and x.is_cpu
-            and x.ndim == 2
             and x.dtype == torch.float32
             and x.numel() * self.out_features >= MIN_MULTIPLICATIONS
             and not (torch.is_autocast_enabled("cpu") or torch.compiler.is_compiling() or torch.jit.is_tracing())
             and not torch._C._are_functorch_transforms_active()
         ):
-            return _Product.apply(x, self.weight, self.bias)
+            if x.ndim == 2:
+                return _Product.apply(x, self.weight, self.bias)
+            return _Product.apply(x.reshape(-1, self.in_features), self.weight, self.bias).view(*x.shape[:-1], -1)
         return super().forward(x)
 
 

@@ -1,7 +1,7 @@
-"""Two variants of BatchNorm, for inputs of any rank with channels on axis 1."""
+"""Two variants of BatchNorm, for inputs of any rank with channels on axis 1, and its forerunner."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
 
@@ -33,3 +33,15 @@ class FrozenBatchNorm(_AnyRank):
     def forward(self, input: Tensor) -> Tensor:
         statistics = (self.running_mean, self.running_var)
         return torch.nn.functional.batch_norm(input, *statistics, self.weight, self.bias, training=False, eps=self.eps)
+
+
+class LocalResponseNorm(nn.Module):
+    """AlexNet's: `x / (2 + 1e-4 * s) ** 0.75`, where `s` sums the squares of five neighbouring channels.
+
+    The sum is a 1x1 convolution here, which is many times faster than `nn.LocalResponseNorm`'s pooling.
+    """
+
+    def forward(self, x: Tensor) -> Tensor:
+        band = x.new_full((x.shape[1], x.shape[1]), 1e-4).triu(-2).tril(2)
+        root = nn.functional.conv2d(x * x, band[:, :, None, None], x.new_full((x.shape[1],), 2)).rsqrt()
+        return x * root * root.sqrt()

@@ -10,6 +10,7 @@ from torch import fx, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
 from zoo.layers.init import WEIGHT_LAYERS
+from zoo.layers.normalization import LocalResponseNorm
 
 ACTIVATION_NAMES = {"relu", "relu6", "leakyrelu", "prelu", "elu", "selu", "celu", "gelu", "silu", "mish", "sigmoid"}
 ACTIVATION_NAMES |= {"tanh", "softplus", "hardswish", "hardtanh", "hardsigmoid"}
@@ -34,7 +35,7 @@ def find_sites(module: nn.Module) -> list[Site]:
 
 class _Tracer(fx.Tracer):
     def is_leaf_module(self, m: nn.Module, module_qualified_name: str) -> bool:
-        own_layer = isinstance(m, (*WEIGHT_LAYERS, _BatchNorm, nn.AvgPool2d))
+        own_layer = isinstance(m, (*WEIGHT_LAYERS, _BatchNorm, nn.AvgPool2d, LocalResponseNorm))
         return own_layer or super().is_leaf_module(m, module_qualified_name)
 
 

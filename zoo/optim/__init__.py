@@ -2,6 +2,7 @@
 
 from zoo.optim.adaptive import Akiba, MeanAdagrad
 from zoo.optim.layerwise import LAMB, LARS
+from zoo.optim.muon import Muon
 from zoo.optim.optimizers import OPTIMIZERS, make_optimizer, parameter_groups
 from zoo.optim.schedules import SCHEDULES, Horizon, Schedule, Warmup
 
@@ -13,6 +14,7 @@ __all__ = [
     "Akiba",
     "Horizon",
     "MeanAdagrad",
+    "Muon",
     "Schedule",
     "Warmup",
     "make_optimizer",

@@ -1,7 +1,7 @@
 """Optimizers by name."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ from torch import nn, optim
 from datamodules.errors import choose
 from zoo.optim.adaptive import Akiba, MeanAdagrad
 from zoo.optim.layerwise import LAMB, LARS
+from zoo.optim.muon import Muon
 
 
 class Choice(NamedTuple):
@@ -33,6 +34,7 @@ OPTIMIZERS = {
     "lars": Choice(LARS, 2.0),
     "lamb": Choice(LAMB, 1e-2),
     "akiba": Choice(Akiba, 0.03),
+    "muon": Choice(Muon, 0.01),
 }
 
 
@@ -55,8 +57,9 @@ def make_optimizer(
     weight_decay: float = 0.0,
     fused: bool = True,
     total_steps: float = math.inf,
+    shares: Mapping[nn.Module, float] | None = None,
 ) -> optim.Optimizer:
-    """The named optimizer over a module's parameters."""
+    """The named optimizer over a module's parameters. The parts in `shares` train at those shares of the rate."""
     choice = choose("optimizer", name, OPTIMIZERS)
     groups = parameter_groups(module, weight_decay)
     options: dict[str, Any] = {"fused": True} if fused and choice.fusable else {}
@@ -64,4 +67,12 @@ def make_optimizer(
         groups[0]["always_adapt"] = True
     if choice.build is Akiba:
         options["total_steps"] = total_steps
+    for part, share in (shares or {}).items():
+        groups = _set_apart(groups, set(part.parameters()), lr * share)
     return choice.build(groups, lr=lr, **options)
+
+
+def _set_apart(groups: list[dict[str, Any]], parameters: set[nn.Parameter], lr: float) -> list[dict[str, Any]]:
+    rest = [group | {"params": [p for p in group["params"] if p not in parameters]} for group in groups]
+    apart = [group | {"params": [p for p in group["params"] if p in parameters], "lr": lr} for group in groups]
+    return [group for group in rest + apart if group["params"]]

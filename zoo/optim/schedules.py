@@ -18,6 +18,7 @@ def _half_cosine(start: float, end: float, p: float) -> float:
 # Factors on the rate, from the share `p` of training that is done.
 DECAYS: dict[str, Callable[[float], float]] = {
     "step": lambda p: 1.0 if p < 0.5 else 0.1 if p < 0.75 else 0.01,
+    "step-imagenet": lambda p: 0.1 ** sum(90 * p >= epoch for epoch in (30, 60, 80)),
     "linear": lambda p: 1 - p,
     "cosine": lambda p: _half_cosine(1, 0, p),
     "one-cycle": lambda p: _half_cosine(0.04, 1, p / 0.3) if p < 0.3 else _half_cosine(1, 4e-6, (p - 0.3) / 0.7),
@@ -95,11 +96,16 @@ class Warmup:
 
     def factor(self, step: int, horizon: Horizon) -> float:
         """The factor on the rate of update `step`, counted from 0."""
+        done = self.share_done(step, horizon)
+        return 1.0 if done is None else RAMPS[self.shape](done)
+
+    def share_done(self, step: int, horizon: Horizon) -> float | None:
+        """How much of the warm-up is done with update `step`, or None if it is over."""
         if self.amount and self.unit == "%" and horizon.elapsed is not None:
             done = horizon.progress(step) * 100 / self.amount
-            return RAMPS[self.shape](done) if done < 1 else 1.0
+            return done if done < 1 else None
         steps = self.steps(horizon)
-        return RAMPS[self.shape]((step + 1) / steps) if step < steps else 1.0
+        return (step + 1) / steps if step < steps else None
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 from PIL import Image
 
-from zoo.reports import classification, diagnostics
+from zoo.reports import classification, diagnostics, vision
 from zoo.reports.curves import curves
 from zoo.reports.page import Section, number, write_page
 from zoo.runs.arguments import short
@@ -17,6 +17,13 @@ from zoo.runs.folder import Run, config_text
 EVALUATION: dict[str, Callable[[Any, str], Section]] = {
     "confusion": classification.confusion,
     "mistakes": classification.mistakes,
+}
+# Of these, one split's are enough.
+ILLUSTRATIONS: dict[str, Callable[[Any, str], Section]] = {
+    "attention": vision.attention,
+    "transformed": vision.transformed,
+    "boards": vision.boards,
+    "filters": vision.filters,
 }
 STATUS = {
     "finished": "Validation scores describe best.ckpt; training scores are means over the last epoch.",
@@ -40,8 +47,11 @@ def write_report(run: Run) -> dict[str, bytes]:
     summary, config, rows = run.summary, run.config, run.curves
     sections = [curves(rows, summary.get("best/metric"))] if rows else []
     sections += diagnostics.sections(run.findings("training"), summary)
+    shown = EVALUATION | ILLUSTRATIONS
     for name, split in (("test", "test"), ("val", "validation")):
-        sections += [EVALUATION[kind](found, split) for kind, found in run.findings(name).items() if kind in EVALUATION]
+        if findings := run.findings(name):
+            sections += [draw(findings[kind], split) for kind, draw in shown.items() if kind in findings]
+            shown = EVALUATION
     sections += [
         Section("Summary", header=("", "value"), rows=[(name, number(value)) for name, value in summary.items()]),
         Section("Configuration", code=config_text(_without_nulls(config))),
@@ -71,9 +81,10 @@ def _slug(title: str) -> str:
 
 def _strip(section: Section, side: int = 64) -> bytes:
     """A section's pictures side by side."""
-    strip, png = Image.new("RGB", (side * len(section.pictures), side)), io.BytesIO()
-    for i, picture in enumerate(section.pictures):
-        image = Image.open(io.BytesIO(base64.b64decode(picture["png"])))
-        strip.paste(image.resize((side, side), Image.Resampling.NEAREST), (i * side, 0))
+    images = [Image.open(io.BytesIO(base64.b64decode(picture["png"]))) for picture in section.pictures]
+    width = side * images[0].width // images[0].height
+    strip, png = Image.new("RGB", (width * len(images), side)), io.BytesIO()
+    for i, image in enumerate(images):
+        strip.paste(image.resize((width, side), Image.Resampling.NEAREST), (i * width, 0))
     strip.save(png, "png")
     return png.getvalue()

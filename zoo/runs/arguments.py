@@ -43,6 +43,7 @@ class Arguments:
     ckpt_path: str | None
     model: str | None
     data: str | None
+    recipe_precision: bool  # a packaged recipe asks for bfloat16, and the user has not chosen
 
     @classmethod
     def read(cls, args: Sequence[str]) -> "Arguments":
@@ -62,7 +63,9 @@ class Arguments:
         _check_name("data set", data, data_sets(), L.LightningDataModule)
         first = [f"--config={path}" for path in paths]
         first += [f"--{name}={value}" for name, value in vars(known).items() if name != "config" and value]
-        return cls(first + rest, files, known.ckpt_path or files.get("ckpt_path"), model, data)
+        packaged = set(paths) <= set(recipes.recipes().values()) and "precision" not in " ".join(rest)
+        bfloat16 = packaged and files.get("trainer", {}).get("precision") == "bf16-mixed"
+        return cls(first + rest, files, known.ckpt_path or files.get("ckpt_path"), model, data, bfloat16)
 
     def dotted_names(self) -> list[str]:
         """Everything in the flags and files that could be the path of a class."""

@@ -8,11 +8,12 @@ from typing import Any
 import datamodules
 from datamodules.base import Split
 from datamodules.errors import require
+from datamodules.user_files import UserFiles
 from zoo.runs.arguments import short
 from zoo.runs.environment import environment
 from zoo.runs.folder import Run, flatten
 from zoo.runs.lightning_cli import ZooCLI
-from zoo.runs.loading import restore
+from zoo.runs.loading import for_inference
 from zoo.runs.logger import standard
 from zoo.runs.progress import EvaluationProgress
 from zoo.runs.recorder import findings_of
@@ -41,13 +42,29 @@ class Evaluation:
             check_login(cli.config.wandb)
             if run and not self.at_home and run.summary.get("checkpoint") != str(self.path):
                 run.require_free()
-        assert cli.checkpoint is not None
+        model = for_inference(cli)
+        self._refuse_leak()
         loop = trainer.validate if self.split == "val" else trainer.test
-        results = loop(restore(cli.model, cli.checkpoint), datamodule=cli.datamodule, verbose=False)
+        results = loop(model, datamodule=cli.datamodule, verbose=False)
         require(results, f"There is no {cli.command} data to score. If --data.val_size is 0, use `zoo test`.")
         self.scores = standard({name: value for result in results for name, value in result.items()})
         if run and trainer.is_global_zero:
             self._record(run)
+
+    def _refuse_leak(self) -> None:
+        """Files that were added or removed since training shift a split that is drawn from them."""
+        cli, data = self.cli, self.cli.datamodule
+        state = (cli.checkpoint or {}).get(type(data).__qualname__)
+        if not (state and isinstance(data, datamodules.DataModule) and isinstance(data, UserFiles)):
+            return
+        before, now = (each.get("data") or {} for each in (cli.saved, cli.plain_config))
+        if before.get("init_args", {}).get("path") == now["init_args"].get("path"):
+            data.adopt(cli.model.codec)
+            require(
+                data.has_own(self.split) or data.fingerprint("train") == state["train"],
+                f"The files or their split have changed since training, so the {self.split} split may now hold "
+                f"training samples.\nRestore them, or give unseen ones by --data.{self.split}_path.",
+            )
 
     def _record(self, run: Run) -> None:
         if not run.exists():
@@ -56,7 +73,8 @@ class Evaluation:
             run.write_summary({"status": "evaluated", "checkpoint": str(self.path)} | environment(self.trainer))
         data, summary = self.cli.datamodule, run.summary
         fingerprint = data.fingerprint(self.split) if isinstance(data, datamodules.DataModule) else None
-        label = self._other_data(run, fingerprint) or self._other_weights(summary)
+        parts = (self._other_data(run, fingerprint) or self._other_weights(summary), self._averaging())
+        label = "+".join(filter(None, parts))
         if label:
             self.scores = {f"{label}/{name}": value for name, value in self.scores.items()}
         else:
@@ -81,3 +99,9 @@ class Evaluation:
         """The checkpoint's name, where its scores would otherwise displace those of best.ckpt."""
         taken = self.split == "val" or summary.get("test/checkpoint") == "best.ckpt"
         return self.path.stem if self.at_home and taken and self.path.name != "best.ckpt" else None
+
+    def _averaging(self) -> str:
+        """A name for scores that are not those of the checkpoint alone."""
+        others = [str(Path(path).resolve()) for path in self.cli.config.average_with or []]
+        mean = f"mean-{hashlib.sha256(repr(sorted(others)).encode()).hexdigest()[:6]}"
+        return "+".join(["tta"] * self.cli.config.tta + [mean] * bool(others))

@@ -5,7 +5,8 @@ import inspect
 import pkgutil
 import sys
 from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
 import lightning as L
 import torch
@@ -16,6 +17,7 @@ from lightning.pytorch.plugins.io import CheckpointIO
 
 import datamodules
 from datamodules.errors import UserError, require
+from zoo.optim.precision import has_bfloat16
 from zoo.runs.arguments import Arguments, explain, short
 from zoo.runs.checkpoints import SafeCheckpointIO
 from zoo.runs.folder import flatten
@@ -37,6 +39,7 @@ RESTORED = {
     "test": ("seed_everything", "model", "data", "wandb_project", "wandb_group"),
     "predict": ("model",),
 }
+PATHS = ("path", "val_path", "test_path")
 
 
 class ZooCLI(LightningCLI):
@@ -66,7 +69,16 @@ class ZooCLI(LightningCLI):
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         add = parser.add_argument
         add("--ckpt_path", type=str | None, help="A checkpoint. It brings its model, data and options.")
+        if self.command != "fit":
+            add("--tta", type=bool, default=False, help="Average over several views of each input.")
+            add("--average_with", type=str, nargs="+", help="More checkpoints, whose probabilities are averaged in.")
         if self.command == "predict":
+            add(
+                "--format",
+                type=Literal["table", "submission"],
+                default="table",
+                help="With submission, the columns are Id (the file's name without its ending) and Category.",
+            )
             add("--input", type=str | None, help="A file, or a folder of files.")
             add("--output", type=str | None, help="The CSV file to write. By default the answers are printed.")
             return
@@ -110,6 +122,9 @@ class ZooCLI(LightningCLI):
 
     def _plain(self, config: Namespace) -> dict[str, Any]:
         plain = yaml.safe_load(self.parser.dump(config, skip_unset=False, skip_validation=True))
+        options = (plain.get("data") or {}).get("init_args") or {}
+        if options and plain["data"]["class_path"].startswith("datamodules."):  # to test and resume from any folder
+            options |= {name: str(Path(options[name]).expanduser().absolute()) for name in PATHS if options.get(name)}
         return {key: value for key, value in plain.items() if key in RESTORED["fit"]}
 
     def _options(self) -> list[str]:
@@ -166,11 +181,14 @@ class ZooCLI(LightningCLI):
         )
         if is_task and self.checkpoint is None and isinstance(self.datamodule, datamodules.DataModule):
             options = self.config.model.init_args
-            for name, size in cls.sizes_for(self.datamodule).items():
+            for name, size in cls.sizes_for(self.datamodule, options.as_dict()).items():
                 if name in options and options[name] is None:
                     options[name] = size
-        self.model = self._instantiate("model")
+        with saved.restoring(self.checkpoint is not None):
+            self.model = self._instantiate("model")
         if isinstance(self.model, Task):
+            if self.checkpoint and (codec := self.checkpoint["zoo"].get("codec")):  # Lightning would, after `setup`
+                self.model.adopt(datamodules.Codec.from_dict(codec))
             self._adopt_defaults(self.model)
 
     def _instantiate(self, part: str) -> Any:
@@ -214,7 +232,10 @@ class ZooCLI(LightningCLI):
         options["logger"] = [*as_list(logger), *as_list(options["logger"])] or False
         on_cuda = options["accelerator"] in ("auto", "gpu", "cuda") and torch.cuda.is_available()
         if on_cuda and options["precision"] is None and not plugins:
-            options["precision"] = "bf16-mixed" if torch.cuda.is_bf16_supported(False) else "16-mixed"
+            options["precision"] = "bf16-mixed" if has_bfloat16(torch.device("cuda")) else "16-mixed"
+        if self.arguments.recipe_precision and not has_bfloat16(torch.device("cuda" if on_cuda else "cpu")):
+            options["precision"] = "16-mixed" if on_cuda else "32-true"  # emulating it would be many times slower
+            self.plain_config["trainer"]["precision"] = options["precision"]
         try:
             self.trainer = L.Trainer(**options)
         except (ValueError, TypeError, RuntimeError) as error:

@@ -1,7 +1,7 @@
 """A trained model from its checkpoint alone."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import lightning as L
 import torch
@@ -9,7 +9,11 @@ from jsonargparse import ArgumentParser
 
 from datamodules.errors import UserError, require
 from zoo.runs.trust import parse_saved
-from zoo.tasks.saved import read_checkpoint, replay_edits
+from zoo.tasks import Classifier
+from zoo.tasks.saved import read_checkpoint, replay_edits, restoring
+
+if TYPE_CHECKING:
+    from zoo.runs.lightning_cli import ZooCLI
 
 
 def load(path: str | Path) -> Any:
@@ -22,9 +26,20 @@ def load(path: str | Path) -> Any:
     require("model" in config, f"{path} does not say which model it holds. Use that model's `load_from_checkpoint`.")
     parser = ArgumentParser(exit_on_error=False)
     parser.add_subclass_arguments(L.LightningModule, "model", fail_untyped=False)
-    with torch.random.fork_rng(devices=[]):
+    with torch.random.fork_rng(devices=[]), restoring():
         model = parser.instantiate(parse_saved(parser, {"model": config["model"]})).model
     return restore(model, checkpoint).eval()
+
+
+def for_inference(cli: "ZooCLI") -> L.LightningModule:
+    """A command's model with its checkpoint's weights, averaging as --tta and --average_with say."""
+    assert cli.checkpoint is not None
+    model, tta, others = restore(cli.model, cli.checkpoint), cli.config.tta, cli.config.average_with or []
+    if tta or others:
+        if not isinstance(model, Classifier):
+            raise UserError(f"--tta and --average_with are for the zoo's classifiers, not {type(model).__name__}.")
+        model.average(tta, [load(path) for path in others])
+    return model
 
 
 def restore(model: L.LightningModule, checkpoint: dict[str, Any]) -> L.LightningModule:

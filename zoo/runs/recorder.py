@@ -157,8 +157,8 @@ class Recorder(L.Callback):
             return
         curves = self.run.curves
         summary = {"status": status, **self.best}
-        if self.best and isinstance(data := trainer.datamodule, DataModule):  # type: ignore[attr-defined]
-            summary["val/fingerprint"] = data.fingerprint("val")
+        if isinstance(data := trainer.datamodule, DataModule):  # type: ignore[attr-defined]
+            summary |= data.summary() | ({"val/fingerprint": data.fingerprint("val")} if self.best else {})
         summary |= {name: value for row in curves for name, value in row.items() if name.startswith("train/")}
         summary |= {
             "train/updates": trainer.global_step,

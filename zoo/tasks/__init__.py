@@ -3,5 +3,8 @@
 from zoo.tasks.base import Task
 from zoo.tasks.classifier import Classifier
 from zoo.tasks.image_classifier import ImageClassifier
+from zoo.tasks.move_predictor import MovePredictor
+from zoo.tasks.pretrained import Pretrainable
+from zoo.tasks.vision import VisionModel
 
-__all__ = ["Classifier", "ImageClassifier", "Task"]
+__all__ = ["Classifier", "ImageClassifier", "MovePredictor", "Pretrainable", "Task", "VisionModel"]

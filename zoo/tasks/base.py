@@ -1,5 +1,8 @@
 """What all tasks share: the optimizer and its schedule, the codec, and the training curve."""
 
+import importlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import lightning as L
@@ -24,10 +27,11 @@ class Task(L.LightningModule):
     """The base of every model. A task implements `step` and `predict`; an architecture builds `self.net`.
 
     Args:
-        optimizer: sgd, momentum, nesterov, adagrad, adagrad-mean, rmsprop, adam, adamw, radam, lars, lamb or akiba.
+        optimizer: sgd, momentum, nesterov, adagrad, adagrad-mean, rmsprop, adam, adamw, radam, lars, lamb, akiba
+            or muon.
         lr: The peak learning rate. By default, one that suits the optimizer and the model.
         weight_decay: Applies to weights, never to biases or normalisation parameters.
-        schedule: constant, step, linear, cosine, one-cycle or inverse-sqrt, stepped with every update.
+        schedule: constant, step, step-imagenet, linear, cosine, one-cycle or inverse-sqrt, stepped with every update.
         warmup: A linear warm-up that multiplies the schedule: a number of steps, 2ep or 5%.
         compile: Compile the network with torch.compile.
     """
@@ -56,6 +60,7 @@ class Task(L.LightningModule):
         self.schedule = Schedule(schedule, Warmup.parse(warmup))
         self.warms_up = True  # a callback that brings its own warm-up clears this
         self.codec: Codec | None = None
+        self.horizon: Horizon | None = None  # of the fit under way
         self._tally = Tally()
 
     def step(self, batch: Any) -> tuple[int, dict[str, Tensor]]:
@@ -73,6 +78,18 @@ class Task(L.LightningModule):
     def forward(self, *inputs: Any) -> Any:
         return self.net(*inputs)
 
+    @contextmanager
+    def evaluating(self) -> Iterator[None]:
+        """Evaluation mode without gradients. Afterwards every module has the mode that it had."""
+        modes = {module: module.training for module in self.modules()}
+        self.eval()
+        try:
+            with torch.no_grad():
+                yield
+        finally:
+            for module, mode in modes.items():
+                module.training = mode
+
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "_current_fx_name":  # Lightning sets it forty times a step, and nn.Module's checks are slow
             self.__dict__[name] = value
@@ -84,18 +101,35 @@ class Task(L.LightningModule):
     @classmethod
     def for_data(cls, data: DataModule, **options: Any) -> "Self":
         """The model with its sizes, such as the number of classes, taken from the data."""
-        model = cls(**{**cls.sizes_for(data), **options})
+        model = cls(**{**cls.sizes_for(data, options), **options})
         model.adopt(data.codec)
         return model
 
     @classmethod
-    def sizes_for(cls, data: DataModule) -> dict[str, Any]:
-        """The constructor arguments that depend on the data."""
-        require(
-            isinstance(data.codec, cls.codec_type),
-            f"{cls.__name__} does not fit {type(data).__name__}, which holds {data.codec.kind} data.",
-        )
+    def sizes_for(cls, data: DataModule, options: Mapping[str, Any]) -> dict[str, Any]:
+        """The constructor arguments that depend on the data, given the others."""
+        cls.require_kind(data)
+        data.dictate(cls.dictates_with(options))
         return {name: size for name, size in data.codec.sizes().items() if name in cls.size_names()}
+
+    @classmethod
+    def require_kind(cls, data: DataModule) -> None:
+        """Refuse data of another kind before it is read, and name the models that would fit."""
+        if not issubclass(data.codec_type, cls.codec_type):
+            fitting = sorted(name for name, model in _zoo_models().items() if model.codec_type is data.codec_type)
+            raise UserError(
+                f"{cls.__name__} does not fit {type(data).__name__}, which holds {data.codec_type.kind} data."
+                + (f"\nThese models do: {', '.join(fitting)}." if fitting else "")
+            )
+
+    @classmethod
+    def dictates_with(cls, options: Mapping[str, Any]) -> dict[str, Any]:
+        """The fields of the codec that a model with these options prescribes. The data fits the rest."""
+        return {}
+
+    def dictates(self) -> dict[str, Any]:
+        """The fields of the codec that this model prescribes."""
+        return {}
 
     @classmethod
     def size_names(cls) -> tuple[str, ...]:
@@ -122,6 +156,8 @@ class Task(L.LightningModule):
     def setup(self, stage: str) -> None:
         if (data := self._data) is not None:
             if self.codec is None or stage == TrainerFn.FITTING:
+                self.require_kind(data)
+                data.dictate(self.dictates())
                 self.adopt(data.codec)
             self._lend_codec()
         if self.hparams["compile"]:
@@ -130,18 +166,22 @@ class Task(L.LightningModule):
     def _lend_codec(self) -> None:
         """Have the data encode its samples as this model was trained to expect."""
         if (data := self._data) is not None and self.codec is not None:
-            self.codec.check_can_score(data.codec)
-            data.codec = self.codec
+            self.require_kind(data)
+            data.adopt(self.codec)
 
     # Training
+
+    def rate_shares(self) -> dict[nn.Module, float]:
+        """Parts of the network that train at a share of the learning rate."""
+        return {}
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
         # A loss scaler leaves a fused optimizer's gradients scaled, and so unfit for clipping or measuring.
         fused = getattr(self.trainer.precision_plugin, "scaler", None) is None
         options = self.hparams
-        horizon = Horizon.of(self.trainer)
+        horizon = self.horizon = Horizon.of(self.trainer)
         name, lr, weight_decay = options["optimizer"], options["lr"], options["weight_decay"]
-        optimizer = make_optimizer(name, self, lr, weight_decay, fused, horizon.updates)
+        optimizer = make_optimizer(name, self, lr, weight_decay, fused, horizon.updates, self.rate_shares())
 
         def factor(step: int) -> float:
             warmup = self.schedule.warmup.factor(step, horizon) if self.warms_up else 1.0
@@ -178,6 +218,11 @@ class Task(L.LightningModule):
 
     # Checkpoints
 
+    @classmethod
+    def load_from_checkpoint(cls, *args: Any, **kwargs: Any) -> "Self":
+        with saved.restoring():
+            return super().load_from_checkpoint(*args, **kwargs)
+
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         options = checkpoint["hyper_parameters"] = saved.plain_items(dict(self.hparams))
         own = saved.section(checkpoint)
@@ -194,3 +239,7 @@ class Task(L.LightningModule):
             self.adopt(Codec.from_dict(own["codec"]))
             self._lend_codec()
         self._tally = Tally(own.get("tally") if self.global_rank == 0 else None)
+
+
+def _zoo_models() -> dict[str, type[Task]]:
+    return importlib.import_module("zoo.models").models()  # they are built on this file

@@ -1,8 +1,8 @@
 """Classification: one label per sample."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import torch
 import torch.nn.functional as F
@@ -11,11 +11,14 @@ from torch import Tensor
 from torchmetrics import MetricCollection
 from torchmetrics.classification import MulticlassAccuracy, MulticlassConfusionMatrix, MulticlassF1Score
 
-from datamodules.errors import require
+from datamodules.errors import UserError, require
 from zoo.tasks.base import Task
 from zoo.tasks.tally import Tally
 
-PREDICT_BATCH = 128
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+PREDICT_BATCH = 64
 
 
 class Classifier(Task):
@@ -55,7 +58,9 @@ class Classifier(Task):
         )
         self.top5 = MulticlassAccuracy(K, top_k=min(5, K), average="micro", validate_args=False)
         self._evaluation = Tally()
-        self._confusion: list[list[int]] = []
+        self._confusion = torch.zeros(0, 0)
+        self._tta = False
+        self._partners: tuple[Classifier, ...] = ()
 
     @classmethod
     def size_names(cls) -> tuple[str, ...]:
@@ -82,15 +87,18 @@ class Classifier(Task):
             self.loss_weights = torch.where(counts > 0, counts.sum() / (counts.count_nonzero() * counts), 0)
 
     def step(self, batch: tuple[Tensor, Tensor]) -> tuple[int, dict[str, Tensor]]:
-        x, y = batch  # y holds labels, or after mixup (B, K) probabilities
-        logits = self(x)
+        x, y = batch
+        return len(y), self.scores(self(x), y)
+
+    def scores(self, logits: Tensor, y: Tensor) -> dict[str, Tensor]:
+        """The training loss and accuracy. `y` holds labels, or after mixup `(B, K)` probabilities."""
         if self.loss_weights is None:
             loss = F.cross_entropy(logits, y, label_smoothing=self.label_smoothing)
         else:  # torch would divide by the batch's own weights, which undoes the balance in small batches
             loss = F.cross_entropy(logits, y, self.loss_weights, label_smoothing=self.label_smoothing, reduction="sum")
             loss = loss / len(y)
         hits = logits.argmax(1) == (y if y.ndim == 1 else y.argmax(1))
-        return len(y), {"loss": loss, "accuracy": hits.mean(dtype=torch.float32)}
+        return {"loss": loss, "accuracy": hits.mean(dtype=torch.float32)}
 
     # Validation and testing
 
@@ -101,10 +109,10 @@ class Classifier(Task):
         self.start_evaluation()
 
     def validation_step(self, batch: tuple[Tensor, Tensor]) -> None:
-        self.evaluate(batch[0], batch[1], self(batch[0]).float())
+        self.evaluate(batch[0], batch[1], self.infer(batch[0]))
 
     def test_step(self, batch: tuple[Tensor, Tensor]) -> None:
-        self.evaluate(batch[0], batch[1], self(batch[0]).float())
+        self.evaluate(batch[0], batch[1], self.infer(batch[0]))
 
     def on_validation_epoch_end(self) -> None:
         self.finish_evaluation("val")
@@ -128,17 +136,49 @@ class Classifier(Task):
         """Log the scores over all batches and processes."""
         scores: dict[str, Any] = self.metrics.compute() | {"top5": self.top5.compute()}
         scores |= self._evaluation.means(self.trainer)
-        self._confusion = scores.pop("confusion").tolist()
+        self._confusion = scores.pop("confusion").cpu()
         for name, score in scores.items():
             self.log(f"{split}/{name}", score, prog_bar=name in ("loss", "accuracy"))
 
     def findings(self) -> dict[str, Any]:
-        return {"confusion": {"classes": list(self.classes), "counts": self._confusion}}
+        return {"confusion": {"classes": list(self.classes), "counts": self._confusion.tolist()}}
+
+    # Averaging
+
+    def average(self, tta: bool = False, partners: Sequence["Classifier"] = ()) -> "Self":
+        """From now on, evaluate and predict with a mean of probabilities.
+
+        Args:
+            tta: Over several views of each input (test-time augmentation).
+            partners: Over this model and these, which must take the same input and have the same classes.
+        """
+        for partner in partners:
+            require(
+                self.codec and getattr(partner, "codec", None) and self.codec.is_like(partner.codec),
+                f"{type(self).__name__} cannot be averaged with this {type(partner).__name__}: they differ in their "
+                "classes or in the size or cropping of their input.",
+            )
+        self._tta, self._partners = tta, tuple(partner.eval() for partner in partners)
+        return self
+
+    def views(self, x: Tensor) -> list[Tensor]:
+        """The logits for each of the views that test-time augmentation averages."""
+        raise UserError(f"{type(self).__name__} has no test-time augmentation.")
+
+    def infer(self, x: Tensor) -> Tensor:
+        """The `(B, K)` logits by which the model is scored and predicts."""
+        if not (self._tta or self._partners):
+            return self(x).float()
+        logits: list[Tensor] = []
+        for model in (self, *self._partners):
+            own = x if model is self or not model.codec else model.codec.recode(x, self.codec)
+            logits += model.to(x.device).views(own) if self._tta else [model.to(x.device)(own)]
+        return (torch.stack(logits).float().log_softmax(2).logsumexp(0)).log_softmax(1)
 
     # Prediction
 
     def predict_step(self, batch: Any) -> Tensor:
-        return self(batch if isinstance(batch, Tensor) else batch[0]).argmax(1)
+        return self.infer(batch if isinstance(batch, Tensor) else batch[0]).argmax(1)
 
     def encode(self, inputs: list[Any]) -> Tensor:
         """One batch of the network's input from raw inputs."""
@@ -146,19 +186,21 @@ class Classifier(Task):
 
     def probabilities(self, inputs: Iterable[Any]) -> Tensor:
         """`(N, K)` class probabilities for raw inputs, computed batch by batch in evaluation mode."""
-        modes = {module: module.training for module in self.modules()}
-        self.eval()
-        try:
-            with torch.no_grad():
-                logits = [self(self.encode(chunk).to(self.device)).cpu() for chunk in _chunks(inputs)]
-        finally:
-            for module, mode in modes.items():
-                module.training = mode
-        return torch.cat([torch.empty(0, self.num_classes), *logits]).softmax(1)
+        return torch.cat([torch.empty(0, self.num_classes), *self._probabilities(inputs)])
+
+    def _probabilities(self, inputs: Iterable[Any]) -> Iterator[Tensor]:
+        for chunk in _chunks(inputs):
+            with self.evaluating():
+                probabilities = self.chances(self.encode(chunk).to(self.device)).cpu()
+            yield probabilities
+
+    def chances(self, x: Tensor) -> Tensor:
+        """`(B, K)` probabilities for a batch of the network's input."""
+        return self.infer(x).softmax(1)
 
     def predict(self, inputs: Iterable[Any]) -> list[str]:
         """The name of the likeliest class for each raw input."""
-        return [self.classes[label] for label in self.probabilities(inputs).argmax(1).tolist()]
+        return [self.classes[label] for batch in self._probabilities(inputs) for label in batch.argmax(1).tolist()]
 
 
 def _chunks(inputs: Iterable[Any]) -> Iterator[list[Any]]:

@@ -1,6 +1,9 @@
 """Reading a checkpoint safely, and the project's own part of it: a format version, configuration and codec."""
 
 import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +14,17 @@ from datamodules.errors import UserError, require
 from zoo.layers.batchnorm_edit import edits_of, replay
 
 FORMAT = 1
+RESTORING = ContextVar("restoring", default=False)
+
+
+@contextmanager
+def restoring(active: bool = True) -> Iterator[None]:
+    """Models that are built inside get their weights from a checkpoint, so they fetch no pretrained ones."""
+    token = RESTORING.set(active)
+    try:
+        yield
+    finally:
+        RESTORING.reset(token)
 
 
 def section(checkpoint: dict[str, Any]) -> dict[str, Any]:

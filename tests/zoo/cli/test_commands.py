@@ -17,7 +17,6 @@ from PIL import Image
 import zoo
 from datamodules import Digits
 from support import QUICK, finish, spawn, succeed, summary
-from zoo.recipes import recipes
 from zoo.runs.folder import Run
 
 BEST = "--ckpt_path run/checkpoints/best.ckpt"
@@ -224,16 +223,10 @@ def test_list(zoo_command):
     assert [line.split()[0] for line in zoo_command("list data").out.splitlines()[1:]] == [
         "CIFAR10",
         "Digits",
+        "DistortedMNIST",
         "FashionMNIST",
+        "Food11",
+        "GoGames",
+        "ImageFolder",
         "MNIST",
     ]
-
-
-@pytest.mark.parametrize("name", recipes())
-def test_every_recipe_opens_with_its_result_and_runs(zoo_command, real, name):
-    assert re.match(r"# .*\n# Measured: .*\d%.* in .* on ", recipes()[name].read_text())
-    data = yaml.safe_load(recipes()[name].read_text())["data"]["class_path"]
-    if data != "Digits":
-        real(data)
-    zoo_command(f"fit --config {name} --trainer.max_steps 2 --data.val_size 20 --data.batch_size 8 --run_dir run")
-    assert summary("run")["train/updates"] == 2

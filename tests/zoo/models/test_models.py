@@ -1,16 +1,27 @@
+import copy
+import math
+
+import lightning as L
 import pytest
 import torch
-import torch.nn.functional as F
 import torchvision
 from torch import nn
 
 import zoo
-from datamodules import Digits
-from support import assert_same, trainer
+from datamodules import Digits, GoGames
+from support import assert_same, copy_weights, save_games, trainer
 from zoo.models import models
+from zoo.tasks import VisionModel
 
 SMALL = {"ResNet": {"depth": 20}}
-every_model = pytest.mark.parametrize("name", models())
+NARROW = {
+    "AlphaGoPolicy": {"depth": 3, "width": 0.1, "lr": 0.02},
+    "ResNet": {"width": 0.125},
+    "LeNet": {"activation": "relu"},
+}
+NARROW |= {name: {"width": 0.05, "dropout": 0} for name in ("InceptionV3", "InceptionV4", "InceptionResNetV2")}
+NARROW |= {name: {"dropout": 0} for name in ("AlexNet", "GoogLeNet", "NiN", "VGG")}
+IMAGE_MODELS = [name for name, model in models().items() if issubclass(model, zoo.ImageClassifier)]
 
 
 def build(name, data):
@@ -21,28 +32,54 @@ def parameters(model):
     return sum(parameter.numel() for parameter in model.parameters())
 
 
-@every_model
-def test_defaults_learn_and_the_checkpoint_round_trips(name):
-    data = Digits()
-    model = build(name, data)
-    fitted = trainer(max_epochs=3 if name == "ResNet" else model.default_epochs)
+class UntilFitted(L.Callback):
+    """Stops once the batch is fitted, and notes which parameters have had a gradient other than zero."""
+
+    def __init__(self):
+        self.reached, self.loss = set(), math.inf
+
+    def on_after_backward(self, trainer, model):
+        self.reached |= {name for name, p in model.named_parameters() if name in self.reached or p.grad.any()}
+
+    def on_train_batch_end(self, trainer, model, outputs, *_):
+        self.loss = outputs["loss"].item()
+        trainer.should_stop = self.loss < 0.2
+
+
+@pytest.mark.parametrize("name", models())
+def test_it_overfits_a_batch_with_every_parameter_and_its_checkpoint_round_trips(name):
+    if name in IMAGE_MODELS:
+        data = Digits(train_size=10, val_size=0, image_size=16)
+    else:
+        save_games("games", 1)
+        data = GoGames("games", val_size=0, test_size=0, symmetries=False)
+    model = getattr(zoo, name).for_data(data, schedule="constant", warmup=0, **NARROW.get(name, {}))
+    fitted = trainer(max_epochs=300, callbacks=[watch := UntilFitted()])
     fitted.fit(model, data)
-    assert fitted.callback_metrics["val/accuracy"] > 0.85
-    fitted.save_checkpoint("model.ckpt", weights_only=False)
-    x = next(iter(data.val_dataloader()))[0]
+    assert watch.loss < 0.2
+    assert watch.reached == {name for name, _ in model.named_parameters()}
+    fitted.save_checkpoint("model.ckpt", weights_only=True)
+    x = next(iter(data.train_dataloader()))[0]
     for loaded in (zoo.load("model.ckpt"), type(model).load_from_checkpoint("model.ckpt").eval()):
         assert loaded.codec == data.codec
         torch.testing.assert_close(loaded(x), model.eval()(x), atol=1e-4, rtol=1e-4)
 
 
-@every_model
-@pytest.mark.parametrize(("channels", "size"), [(1, 4), (1, 15), (3, 33), (3, 70)])
-def test_every_parameter_gets_a_gradient_at_any_image_size(name, channels, size):
-    model = getattr(zoo, name)(num_classes=7, in_channels=channels, image_size=size)
-    logits = model.net(torch.randn(3, channels, size, size))
-    assert logits.shape == (3, 7)
-    F.cross_entropy(logits, torch.arange(3)).backward()
-    assert all(parameter.grad.isfinite().all() for parameter in model.parameters())
+@pytest.mark.parametrize("name", ["SoftmaxRegression", "MLP", "LeNet", "ConvNet", "ResNet"])
+def test_defaults_learn_the_digits(name):
+    data = Digits()
+    model = build(name, data)
+    fitted = trainer(max_epochs=3 if name == "ResNet" else model.default_epochs)
+    fitted.fit(model, data)
+    assert fitted.callback_metrics["val/accuracy"] > 0.85
+
+
+@pytest.mark.parametrize("name", IMAGE_MODELS)
+def test_any_image_size_fits(name):
+    for channels, size in [(1, 4), (1, 15), (3, 33), (3, 65), (3, 75)]:
+        narrow = {"width": 0.1} if issubclass(models()[name], VisionModel) else {}
+        model = getattr(zoo, name)(num_classes=7, in_channels=channels, image_size=size, **narrow)
+        assert model.net(torch.randn(3, channels, size, size)).shape == (3, 7)
 
 
 @pytest.mark.parametrize(
@@ -65,16 +102,12 @@ def test_parameter_counts(name, options, count):
         assert parameters(getattr(zoo, name)(**options)) == count
 
 
-def copy_weights(source, target):
-    target.load_state_dict(dict(zip(target.state_dict(), source.state_dict().values(), strict=True)))
-
-
 @pytest.mark.parametrize("depth", [18, 34, 50])
 def test_resnet_gives_torchvisions_logits(depth):
     reference, ours = getattr(torchvision.models, f"resnet{depth}")(), zoo.ResNet(depth).net
     x = torch.randn(3, 3, 72, 72)
     reference(x)  # moves the running statistics off their start
-    copy_weights(reference, ours)
+    copy_weights(copy.deepcopy(reference), ours)
     for training in (False, True):
         torch.testing.assert_close(ours.train(training)(x), reference.train(training)(x), atol=1e-4, rtol=1e-4)
 

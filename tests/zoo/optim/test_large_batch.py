@@ -6,7 +6,7 @@ import torch
 from timm.optim import Lamb, Lars
 from torch import nn
 
-from zoo.optim import LAMB, LARS, Akiba, MeanAdagrad, make_optimizer, parameter_groups
+from zoo.optim import LAMB, LARS, Akiba, MeanAdagrad, Muon, make_optimizer, parameter_groups
 
 
 def assert_step_for_step(build, build_reference):
@@ -71,3 +71,22 @@ def test_akibas_blend_begins_as_rmsprop_and_ends_as_momentum_sgd():
     rmsprop = steps_taken(lambda w: torch.optim.RMSprop(w, 3e-4, momentum=0.9), gradients)
     assert start == pytest.approx([(1 - math.exp(-4) / 2) * step for step in rmsprop], abs=1e-9)
     assert [Akiba.sgd_share(epoch / 90) for epoch in (10, 11.25, 12.5, 90)] == pytest.approx([0.5, 0.75, 1, 1])
+
+
+@pytest.mark.parametrize("shape", [(8, 20), (20, 8), (8, 5, 2, 2)])
+def test_muon_is_torchs_on_matrices_and_adam_on_vectors(shape):
+    ours = [torch.randn(shape).requires_grad_(), torch.randn(5).requires_grad_()]
+    theirs = [ours[0].detach().flatten(1).clone().requires_grad_(), ours[1].detach().clone().requires_grad_()]
+    optimizers = [
+        Muon(ours, 0.1, weight_decay=0.1),
+        torch.optim.Muon(theirs[:1], 0.1, weight_decay=0.1, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(theirs[1:], 0.1, betas=(0.9, 0.99), weight_decay=0.1),
+    ]
+    for _ in range(5):
+        for own, other in zip(ours, theirs, strict=True):
+            own.grad = torch.randn_like(own)
+            other.grad = own.grad.reshape(other.shape).clone()
+        for optimizer in optimizers:
+            optimizer.step()
+    torch.testing.assert_close(ours[0].flatten(1), theirs[0], atol=0.01, rtol=0)  # torch's works in 16 bits
+    torch.testing.assert_close(ours[1], theirs[1])

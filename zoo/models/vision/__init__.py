@@ -1,1 +1,1 @@
-"""Convolutional networks."""
+"""Networks for images and boards."""

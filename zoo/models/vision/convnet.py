@@ -23,7 +23,7 @@ class ConvNet(ImageClassifier):
         convs: Convolutions per stage.
         kernel_size: The side of their kernels, an odd number.
         pooling: max, avg, or none for a fully convolutional network that takes images of any size.
-        pool_first: Pool right after the convolution, which leaves BatchNorm and ReLU a quarter of the work.
+        pool_first: Pool right after a stage's first convolution, which leaves the rest a quarter of the work.
         hidden: The widths of the head's hidden layers.
         dropout: The share of the head's hidden outputs that is dropped in training.
         init: he, xavier or torch.
@@ -59,7 +59,7 @@ class ConvNet(ImageClassifier):
         side = self.image_size
         for before, width in pairwise([self.in_channels, *widths]):
             for i in range(convs):
-                layers += unit(width if i else before, width, halve=i == convs - 1 and side >= 4)
+                layers += unit(width if i else before, width, halve=i == (0 if pool_first else convs - 1) and side >= 4)
             side //= 2 if side >= 4 else 1
         if not make_pool:
             layers, side = [*layers, nn.AdaptiveAvgPool2d(1)], 1

@@ -9,8 +9,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from datamodules.errors import choose
-from zoo.layers import Dense, Network, initialize
-from zoo.tasks import ImageClassifier
+from zoo.layers.plan import scaled
+from zoo.tasks import Pretrainable
 
 
 class Plan(NamedTuple):
@@ -65,22 +65,23 @@ class Residual(nn.Module):
         return self.body(x).add_(self.shortcut(x)).relu_()
 
 
-class ResNet(ImageClassifier):
+class ResNet(Pretrainable):
     """Residual networks of depth 18, 34 and 50, and the narrow CIFAR ones of depth 20 to 110.
 
     Args:
-        depth: 18, 34, 50, 20, 32, 44, 56 or 110.
+        depth: 18 (the default), 34, 50, 20, 32, 44, 56 or 110.
         shortcuts: Without them, this is the paper's plain network.
         zero_gamma: Start each block as the identity, by zeroing its last BatchNorm's scale (Goyal et al. 2017).
-        init: he, xavier or torch.
     """
 
-    default_sizes: ClassVar[dict[str, int]] = {"num_classes": 1000, "in_channels": 3, "image_size": 224}
+    small_width = 1.0
+    twins: ClassVar[dict[str, dict[str, Any]]] = {f"resnet{depth}": {"depth": depth} for depth in IMAGENET}
 
     def __init__(
-        self, depth: int = 18, shortcuts: bool = True, zero_gamma: bool = False, init: str = "he", **kwargs: Any
+        self, depth: int | None = None, shortcuts: bool = True, zero_gamma: bool = False, **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
+        depth = self.settle("depth", depth, 18)
         plan = choose("ResNet depth", depth, IMAGENET | CIFAR)
         make_body, expansion = (bottleneck, 4) if plan.bottleneck else (basic, 1)
 
@@ -96,15 +97,14 @@ class ResNet(ImageClassifier):
                 return Residual(body, PaddedShortcut(after - before))
             return Residual(body, nn.Sequential(*conv_norm(before, after, 1, stride)))
 
-        if depth in IMAGENET and self.image_size > 64:  # pooling before the ReLU gives the same result for less work
-            layers = [*conv_norm(self.in_channels, plan.width, 7, stride=2), nn.MaxPool2d(3, 2, 1), relu()]
+        channels = first = scaled(plan.width, self.width)
+        if depth in IMAGENET and not self.small:  # pooling before the ReLU gives the same result for less work
+            layers = [*conv_norm(self.in_channels, first, 7, stride=2), nn.MaxPool2d(3, 2, 1), relu()]
         else:  # small images keep their size, as in the paper's CIFAR networks
-            layers = [*conv_norm(self.in_channels, plan.width, 3), relu()]
-        channels = plan.width
+            layers = [*conv_norm(self.in_channels, first, 3), relu()]
         for stage, blocks in enumerate(plan.blocks):
-            width = plan.width * 2**stage
+            width = first * 2**stage
             for i in range(blocks):
                 layers.append(block(channels, width, stride=2 if stage > 0 and i == 0 else 1))
                 channels = width * expansion
-        self.net = Network([*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten()], Dense(channels, self.num_classes))
-        initialize(self.net, init)
+        self.assemble([*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten()], channels)

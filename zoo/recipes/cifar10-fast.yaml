@@ -1,0 +1,19 @@
+# Past the ResNet-20 paper's 91.25% on CIFAR-10, without test-time augmentation.
+model:
+  class_path: ConvNet
+  init_args:
+    widths: [64, 128, 256]
+    convs: 2
+    pool_first: true
+    hidden: []
+    optimizer: muon
+    lr: 0.01
+    weight_decay: 0.1
+    label_smoothing: 0.2
+    schedule: linear
+data:
+  class_path: CIFAR10
+  init_args: {batch_size: 256, val_size: 2000, crop: 2, flip: true}
+trainer:
+  max_epochs: 14
+  precision: bf16-mixed

@@ -1,0 +1,15 @@
+# GoogLeNet at a quarter of its width, with BatchNorm, on Fashion-MNIST.
+model:
+  class_path: GoogLeNet
+  init_args:
+    batch_norm: true
+    dropout: 0.0
+    optimizer: muon
+    lr: 0.01
+    weight_decay: 0.1
+    label_smoothing: 0.1
+    schedule: linear
+data:
+  class_path: FashionMNIST
+trainer:
+  max_epochs: 3

@@ -1,0 +1,16 @@
+# Network in Network at a quarter of its width, with BatchNorm, on Fashion-MNIST.
+model:
+  class_path: NiN
+  init_args:
+    batch_norm: true
+    dropout: 0.0
+    optimizer: muon
+    lr: 0.01
+    weight_decay: 0.1
+    label_smoothing: 0.1
+    schedule: linear
+data:
+  class_path: FashionMNIST
+trainer:
+  max_epochs: 5
+  precision: bf16-mixed

@@ -1,0 +1,16 @@
+# ResNet-18 at a quarter of its width on Fashion-MNIST.
+model:
+  class_path: ResNet
+  init_args:
+    depth: 18
+    width: 0.25
+    optimizer: muon
+    lr: 0.01
+    weight_decay: 0.1
+    label_smoothing: 0.1
+    schedule: linear
+data:
+  class_path: FashionMNIST
+trainer:
+  max_epochs: 3
+  precision: bf16-mixed

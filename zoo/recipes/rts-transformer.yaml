@@ -1,0 +1,14 @@
+# A spatial transformer on rotated, translated and scaled MNIST.
+model:
+  class_path: SpatialTransformerNet
+  init_args:
+    optimizer: muon
+    lr: 0.01
+    weight_decay: 0.1
+    label_smoothing: 0.05
+    schedule: linear
+data:
+  class_path: DistortedMNIST
+  init_args: {distortion: rts}
+trainer:
+  max_epochs: 10

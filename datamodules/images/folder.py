@@ -167,12 +167,13 @@ class ImageFolder(UserFiles, ImageDataModule):
         super().setup(stage)
         if stage == TrainerFn.FITTING:
             folders, others = self._layout
-            test = "" if "test" in self.paths or self.has_own("test") else f", {self.size('test'):,} held out to test"
+            drawn = "test" not in self.paths and not self.has_own("test")
+            test = f", {self.size('test'):,} held out to test" if drawn and self.size("test") else ""
             self.say(
                 f"Photos: {self.size('train'):,} to train on, {self.size('val'):,} to validate{test}. "
                 f"{len(self.classes)} classes: {', '.join(self.classes[:12])}{', ...' * (len(self.classes) > 12)}."
             )
-            if test and "test" in folders:
+            if drawn and "test" in folders:
                 self.say(f"The photos in {folders['test'].folder} have no labels; they are for `zoo predict`.")
             for folder in others:
                 self.say(f"The photos in {folder} are in no train, val or test folder, and are not used.")

@@ -14,7 +14,8 @@ data:
   class_path: CIFAR10
   init_args: {batch_size: 128, crop: 4, flip: true}
 trainer:
-  max_epochs: 8
+  max_epochs: 6
+  precision: bf16-mixed
   callbacks:
     - class_path: BatchSizeAblation
       init_args: {batch_size: 1024, scaling: linear, max_batch_size: 128}  # BatchNorm sees 128, as if on 8 workers

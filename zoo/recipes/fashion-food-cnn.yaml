@@ -1,4 +1,5 @@
 # The homework's network at a quarter of its width on Fashion-MNIST.
+# Measured: 92.44% test accuracy in 95 s on 1 core of an AMD EPYC (AVX-512).
 model:
   class_path: FoodCNN
   init_args:

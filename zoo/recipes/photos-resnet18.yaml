@@ -1,10 +1,13 @@
 # A pretrained ResNet-18 on your photos: first the head, then everything. Add --data.path PHOTOS.
+# Measured: 67.14% of 70 validation photos, from 200 of Food-101 in 10 classes, in 104 s on 1 core of an AMD EPYC (AVX-512).
 model:
   class_path: ResNet
   init_args:
     pretrained: timm/resnet18.a1_in1k
+    freeze: 9ep
 data:
   class_path: ImageFolder
-  init_args: {flip: true}
+  init_args: {image_size: 288, flip: true}
 trainer:
-  max_epochs: 10
+  max_epochs: 12
+  precision: bf16-mixed

@@ -132,7 +132,12 @@ def _class_of(section: Any) -> str | None:
 
 
 def _check_name(kind: str, name: str | None, known: Iterable[str], base: type) -> None:
-    if isinstance(name, str) and "." not in name and "{" not in name and name not in {*known, *_descendants(base)}:
+    if (
+        isinstance(name, str)
+        and "." not in name.strip(".")
+        and "{" not in name
+        and name not in {*known, *_descendants(base)}
+    ):
         raise unknown(kind, name, known)
 
 

@@ -37,13 +37,15 @@ class Pretrainable(VisionModel):
     own_preprocessing: ClassVar[dict[str, Any]] = {}  # what the published networks do in their `forward`
 
     def __init__(
-        self, pretrained: str | None = None, freeze: bool | int | str = "50%", backbone_lr: float = 0.01, **kwargs: Any
+        self, pretrained: str | None = None, freeze: bool | int | str = "50%", backbone_lr: float = 0.004, **kwargs: Any
     ) -> None:
         weights = find_weights(str(pretrained)) if pretrained and not saved.RESTORING.get() else None
-        self._preprocessing = weights.preprocessing | self.own_preprocessing if weights else {}
+        self._preprocessing = self.dictates_with(kwargs | {"pretrained": pretrained}) if weights else {}
         if weights:
-            kwargs["image_size"] = kwargs.get("image_size") or self._preprocessing["size"]
+            kwargs["image_size"] = self._preprocessing["size"]
         super().__init__(**kwargs)
+        if pretrained and kwargs.get("lr") is None:  # it is a linear head's rate
+            self.hparams["lr"] = round(6 * self.hparams["lr"], 12)
         self.hparams["pretrained"] = pretrained and str(pretrained)
         self.frozen_for = Warmup.parse("100%" if freeze is True else freeze or 0)
         require(backbone_lr >= 0, f"backbone_lr must not be negative, but is {backbone_lr}.")
@@ -105,8 +107,10 @@ class Pretrainable(VisionModel):
 
     @classmethod
     def dictates_with(cls, options: Mapping[str, Any]) -> dict[str, Any]:
-        name = options.get("pretrained")
-        return find_weights(str(name)).preprocessing | cls.own_preprocessing if name else {}
+        if not (name := options.get("pretrained")):
+            return {}
+        fields = find_weights(str(name)).preprocessing | cls.own_preprocessing
+        return fields | {"size": options.get("image_size") or fields["size"]}
 
     def dictates(self) -> dict[str, Any]:
         if not self.hparams["pretrained"]:

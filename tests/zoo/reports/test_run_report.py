@@ -1,3 +1,5 @@
+import pytest
+
 from datamodules import Digits
 from support import QUICK, summary
 from zoo.reports.classification import confusion
@@ -30,3 +32,14 @@ def test_many_classes_and_empty_ones_still_draw():
     counts = [[int(i == j and i > 0) for j in range(200)] for i in range(200)]
     (png,) = confusion({"classes": [str(i) for i in range(200)], "counts": counts}, "test").figures.values()
     assert png.startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("model", "title", "count"),
+    [("ViT --model.depth 1", "Attention maps", 16), ("SpatialTransformerNet --model.transformers 2", "Spatial", 24)],
+)
+def test_an_architecture_shows_what_it_sees(zoo_command, visit, model, title, count):
+    zoo_command(f"fit --model {model} --data Digits --trainer.max_steps 2 --run_dir run")
+    sections = visit("run/report.html").locator("section")
+    assert sections.filter(has=sections.page.get_by_role("heading", name=title)).locator("img").count() == count
+    assert sections.filter(has_text="First-layer filters").locator("img").count() == 1

@@ -140,7 +140,7 @@ def test_under_a_plain_trainer_the_weights_dictate_the_input_of_grey_data(local)
 
 
 def test_a_tuned_run_needs_the_pretrained_weights_no_more(zoo_command, local):
-    zoo_command(f"{TUNE} --data.batch_size 4 --model.lr 0.02 --trainer.max_epochs 2 --run_dir run")
+    zoo_command(f"{TUNE} --data.batch_size 4 --trainer.max_epochs 2 --run_dir run")
     shutil.rmtree("w")
     zoo_command("fit --ckpt_path run/checkpoints/last.ckpt --trainer.max_epochs 3")
     zoo_command("test --ckpt_path run/checkpoints/best.ckpt")

@@ -96,7 +96,9 @@ class ViT(Pretrainable):
 
     def illustrate(self, x: Tensor) -> dict[str, list[dict[str, Any]]]:
         maps = F.interpolate(self.attention_maps(x)[:, None], x.shape[2:], mode="bilinear")
+        maps -= maps.amin((2, 3), keepdim=True)
+        maps /= maps.amax((2, 3), keepdim=True).clamp(min=1e-12)
         pictures = []
         for image, attention in zip(x, maps, strict=True):
-            pictures += [self.picture(image, "input"), self.picture(image, "attention", attention / attention.max())]
+            pictures += [self.picture(image, "input"), self.picture(image, "attention", attention)]
         return {"attention": pictures}

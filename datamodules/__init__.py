@@ -14,6 +14,14 @@ from datamodules.images.distorted_mnist import DistortedMNIST
 from datamodules.images.folder import ImageFolder
 from datamodules.images.food11 import Food11
 from datamodules.images.mnist import MNIST, FashionMNIST
+from datamodules.text.codec import TextCodec, TranslationCodec
+from datamodules.text.multi30k import Multi30k
+from datamodules.text.parallel_text import ParallelText
+from datamodules.text.tatoeba import Tatoeba
+from datamodules.text.text_file import TextFile
+from datamodules.text.time_machine import TimeMachine
+from datamodules.text.vocabulary import Vocabulary
+from datamodules.text.wikitext2 import WikiText2
 
 __all__ = [
     "CIFAR10",
@@ -30,5 +38,14 @@ __all__ = [
     "ImageCodec",
     "ImageDataModule",
     "ImageFolder",
+    "Multi30k",
+    "ParallelText",
+    "Tatoeba",
+    "TextCodec",
+    "TextFile",
+    "TimeMachine",
+    "TranslationCodec",
     "UserError",
+    "Vocabulary",
+    "WikiText2",
 ]

@@ -1,5 +1,6 @@
 """What every DataModule shares: a codec, seeded loaders, and a check that a resumed run has the same data."""
 
+import sys
 from collections.abc import Callable
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
@@ -52,6 +53,10 @@ class DataModule(L.LightningDataModule, Generic[CodecT]):
         """The function that turns indices into the split into a batch."""
         raise NotImplementedError
 
+    def loader(self, split: Split) -> Callable[..., Batches]:
+        """The kind of `Batches` that a split comes in."""
+        return Batches
+
     @property
     def eval_batch_size(self) -> int:
         """Samples per validation or test batch."""
@@ -77,6 +82,11 @@ class DataModule(L.LightningDataModule, Generic[CodecT]):
         """What a run's summary says about the data."""
         return {}
 
+    def say(self, line: str) -> None:
+        """Tell the user what was found, once however many processes there are."""
+        if self.trainer is None or self.trainer.is_global_zero:
+            print(line, file=sys.stderr)
+
     def setup(self, stage: str) -> None:
         if stage == TrainerFn.FITTING and self.trainer is not None:  # all processes must shuffle alike
             self._run_seed = self.trainer.strategy.broadcast(self._own_seed())
@@ -100,7 +110,7 @@ class DataModule(L.LightningDataModule, Generic[CodecT]):
     def _batches(self, split: Split, batch_size: int, seed: int | None = None) -> Batches:
         trainer = self.running_trainer
         rank, world_size = (trainer.global_rank, trainer.world_size) if trainer else (0, 1)
-        return Batches(self.size(split), self.gatherer(split), batch_size, seed, rank, world_size, trainer)
+        return self.loader(split)(self.size(split), self.gatherer(split), batch_size, seed, rank, world_size, trainer)
 
     @property
     def running_trainer(self) -> L.Trainer | None:

@@ -12,6 +12,7 @@ from torch import Tensor
 from datamodules.errors import require
 
 Key = tuple[int, int, int, int]  # seed, epoch, step, rank: everything that a batch's random numbers depend on
+POOL = 100  # batches whose samples are sorted by length together
 
 
 @dataclass(eq=False)
@@ -46,12 +47,21 @@ class Batches:
         require(self.size >= self.world_size, f"{self.size} samples are too few for {self.world_size} process(es).")
         self._start = (self.epoch, self.step)
 
+    @property
+    def stride(self) -> int:
+        """Samples per step, over all processes."""
+        return self.batch_size * self.world_size
+
+    def order(self, rng: np.random.Generator) -> np.ndarray:
+        """An epoch's samples, one step after another."""
+        return rng.permutation(self.size)
+
     def __len__(self) -> int:
         if self.seed is None:
             return -(-len(range(self.rank, self.size, self.world_size)) // self.batch_size)
         # A remainder that would leave a process with a single sample, which BatchNorm cannot take, joins the
         # batch before it.
-        whole, remainder = divmod(self.size, self.batch_size * self.world_size)
+        whole, remainder = divmod(self.size, self.stride)
         return max(1, whole + (remainder >= min(2, self.batch_size) * self.world_size))
 
     def __iter__(self) -> Iterator[Any]:
@@ -61,8 +71,8 @@ class Batches:
             return
         epoch, first = self._position()
         self._start = (epoch + 1, 0)
-        order = torch.from_numpy(np.random.default_rng((self.seed, epoch)).permutation(self.size))
-        steps, stride = len(self), self.batch_size * self.world_size
+        order = torch.from_numpy(self.order(np.random.default_rng((self.seed, epoch))))
+        steps, stride = len(self), self.stride
         prefetch = getattr(self.gather, "prefetch", None)
 
         def indices_of(step: int) -> Tensor:
@@ -89,3 +99,30 @@ class Batches:
     def load_state_dict(self, state: dict[str, int]) -> None:
         """Make the next pass start there."""
         self.epoch, self.step = self._start = (state["epoch"], state["step"])
+
+
+@dataclass(eq=False)
+class ByLength(Batches):
+    """Training batches of samples with similar `lengths`, which need little padding."""
+
+    lengths: Tensor | None = field(default=None, repr=False)
+
+    def order(self, rng: np.random.Generator) -> np.ndarray:
+        shuffled, whole = super().order(rng), self.size - self.size % self.stride
+        pools = np.arange(whole) // (POOL * self.stride)
+        batches = shuffled[np.lexsort((np.asarray(self.lengths)[shuffled[:whole]], pools))].reshape(-1, self.stride)
+        return np.concatenate([rng.permutation(batches).ravel(), shuffled[whole:]])
+
+
+class Streams(Batches):
+    """Training batches in which each row holds the sample after the one that it had in the last batch.
+
+    Fewer samples than one step takes are left out, at either end, and other ones each epoch.
+    """
+
+    def __len__(self) -> int:
+        return self.size // self.stride
+
+    def order(self, rng: np.random.Generator) -> np.ndarray:
+        first = rng.integers(self.size % self.stride + 1)
+        return first + np.arange(len(self) * self.stride).reshape(self.stride, -1).T.ravel()

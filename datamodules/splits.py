@@ -22,6 +22,13 @@ def count(size: int | float, total: int) -> int:
     return round(size * total) if isinstance(size, float) and size <= 1 else int(size)
 
 
+def training_count(train_size: int | float | None, available: int) -> int:
+    """How many of the available samples to train on."""
+    kept = available if train_size is None else count(train_size, available)
+    require(0 < kept <= available, f"train_size {train_size} must select from 1 to {available:,} samples.")
+    return kept
+
+
 def divide(order: Tensor, held_out: dict[str, int | float], train_size: int | float | None) -> dict[str, Tensor]:
     """Deal samples, in the given order, to the held-out splits and then to `train`. No share comes out empty."""
     splits, rest = {}, order
@@ -29,6 +36,5 @@ def divide(order: Tensor, held_out: dict[str, int | float], train_size: int | fl
         taken = max(count(size, len(order)), int(size > 0))
         require(taken < len(rest), f"{name}_size {size} leaves none of the {len(order):,} samples for training.")
         splits[name], rest = rest[:taken], rest[taken:]
-    kept = len(rest) if train_size is None else count(train_size, len(rest))
-    require(0 < kept <= len(rest), f"train_size {train_size} must select from 1 to {len(rest):,} samples.")
-    return {name: indices.sort().values for name, indices in (splits | {"train": rest[:kept]}).items()}
+    splits["train"] = rest[: training_count(train_size, len(rest))]
+    return {name: indices.sort().values for name, indices in splits.items()}

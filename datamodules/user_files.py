@@ -1,7 +1,6 @@
 """What the DataModules for a user's own files share."""
 
 import os
-import sys
 from collections.abc import Collection
 from pathlib import Path
 
@@ -59,8 +58,3 @@ class UserFiles:
         require(min(val_size, test_size) >= 0, "val_size and test_size must not be negative.")
         sizes: dict[Split, int | float] = {"test": test_size, "val": val_size}  # test first: val_size leaves it alone
         return {split: size for split, size in sizes.items() if not self.has_own(split)}
-
-    def say(self, line: str) -> None:
-        """Tell the user what was found, once however many processes there are."""
-        if getattr(getattr(self, "trainer", None), "is_global_zero", True):
-            print(line, file=sys.stderr)

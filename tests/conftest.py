@@ -12,6 +12,8 @@ from support import QUICK, Command
 
 settings.register_profile("quick", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("quick")
+FOLDERS = {"CIFAR10": "cifar-10-batches-bin", "DistortedMNIST": "MNIST", "WikiText2": "wikitext-2"}
+FOLDERS |= {name: name.lower() for name in ("Multi30k", "Tatoeba", "TimeMachine")}
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -73,7 +75,7 @@ def real(real_path):
     """Builds a real data set by name."""
 
     def build(name, **options):
-        real_path({"CIFAR10": "cifar-10-batches-bin", "DistortedMNIST": "MNIST"}.get(name, name))
+        real_path(FOLDERS.get(name, name))
         return getattr(datamodules, name)(**options)
 
     return build

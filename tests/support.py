@@ -142,6 +142,28 @@ def save_games(folder, count):
         Path(folder, f"{seed}.sgf").write_text(random_game(seed, 12))
 
 
+NUMBERS = {"one": "一", "two": "二", "three": "三", "four": "四", "five": "五", "six": "六"}
+
+
+def number_pairs(count):
+    """Different rows of English numbers, with the same in Chinese."""
+    rng, pairs = np.random.default_rng(0), {}
+    while len(pairs) < count:
+        words = rng.choice(list(NUMBERS), rng.integers(2, 6))
+        pairs[" ".join(words).capitalize() + "."] = "".join(map(NUMBERS.get, words)) + "。"
+    return list(pairs.items())
+
+
+def save_pairs(path, count):
+    Path(path).write_text("".join(f"{source}\t{target}\n" for source, target in number_pairs(count)), "utf-8")
+    return path
+
+
+def save_text(path, lines):
+    Path(path).write_text("".join(f"{source} {target}\n" for source, target in number_pairs(lines)), "utf-8")
+    return path
+
+
 @contextmanager
 def serving(handler):
     """The address of a server on loopback."""

@@ -89,7 +89,8 @@ def _game(tree: Any) -> Game | Fault:
         return Fault("other_size", f"it is not Go on 19x19 but has the size {size}")
     record = sgf.Sgf_game.from_coarse_game_tree(tree, override_encoding="UTF-8")
     cells: list[int] = []
-    board, colours, to_move = rules.new_board(), [], None
+    colours: list[int] = []
+    board, to_move = rules.new_board(), None
     for node in record.main_sequence_iter():
         for name in {"B", "W", "AB", "AW", "AE"}.intersection(node.properties()):  # a wrapped line may cut a point
             node.set_raw_list(name, [b"".join(value.split()) for value in node.get_raw_list(name)])

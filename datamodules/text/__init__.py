@@ -1,0 +1,1 @@
+"""Running text for language models, and sentence pairs for translation."""

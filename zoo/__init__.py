@@ -13,8 +13,16 @@ if TYPE_CHECKING:
     from zoo import optim as optim
     from zoo.experiments.ablation import ablate as ablate
     from zoo.experiments.study import study as study
+    from zoo.models.attention.bahdanau import Bahdanau as Bahdanau
+    from zoo.models.attention.transformer import Transformer as Transformer
+    from zoo.models.attention.transformer_lm import TransformerLM as TransformerLM
     from zoo.models.basic.mlp import MLP as MLP
     from zoo.models.basic.softmax_regression import SoftmaxRegression as SoftmaxRegression
+    from zoo.models.recurrent.gru import GRU as GRU
+    from zoo.models.recurrent.lstm import LSTM as LSTM
+    from zoo.models.recurrent.lstmn import LSTMN as LSTMN
+    from zoo.models.recurrent.rnn import RNN as RNN
+    from zoo.models.recurrent.seq2seq import Seq2Seq as Seq2Seq
     from zoo.models.vision.alexnet import AlexNet as AlexNet
     from zoo.models.vision.alphago_policy import AlphaGoPolicy as AlphaGoPolicy
     from zoo.models.vision.convnet import ConvNet as ConvNet
@@ -33,13 +41,17 @@ if TYPE_CHECKING:
     from zoo.runs.loading import load as load
     from zoo.tasks import Classifier as Classifier
     from zoo.tasks import ImageClassifier as ImageClassifier
+    from zoo.tasks import LanguageModel as LanguageModel
     from zoo.tasks import Task as Task
+    from zoo.tasks import Translator as Translator
 
 _PACKAGES = ("callbacks", "layers", "optim")
 _HOMES = {
     "Classifier": "zoo.tasks",
     "ImageClassifier": "zoo.tasks",
+    "LanguageModel": "zoo.tasks",
     "Task": "zoo.tasks",
+    "Translator": "zoo.tasks",
     "UserError": "datamodules",
     "ablate": "zoo.experiments.ablation",
     "load": "zoo.runs.loading",

@@ -2,9 +2,9 @@
 
 import argparse
 
-from benchmarks import ablations, measure, training, vision
+from benchmarks import ablations, measure, text, training, vision
 
-BENCHMARKS = training.BENCHMARKS | ablations.BENCHMARKS | vision.BENCHMARKS
+BENCHMARKS = training.BENCHMARKS | ablations.BENCHMARKS | vision.BENCHMARKS | text.BENCHMARKS
 
 
 def main() -> None:

@@ -35,13 +35,13 @@ def throughput(
     yield from rate_lines(in_turns(contenders, rounds, "rate"), script("probes", "flops", model, size))
 
 
-def rate_lines(results: dict[str, Result], model: Result | None = None) -> Iterator[Line]:
+def rate_lines(results: dict[str, Result], model: Result | None = None, unit: str = "images") -> Iterator[Line]:
     """A row for each contender, of which ours is the first. `model` has the `flops` of one sample."""
     ours = next(iter(results.values()))
     for who, result in results.items():
         rate, ratio = result["rate"], "" if result is ours else f"{ours['rate'] / result['rate']:.2f}x"
         yield Line(
-            who, f"{rate:,.{int(rate < 100)}f} images/s", ratio, model["flops"] * rate if model else 0, result["peak"]
+            who, f"{rate:,.{int(rate < 100)}f} {unit}/s", ratio, model["flops"] * rate if model else 0, result["peak"]
         )
 
 

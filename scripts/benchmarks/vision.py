@@ -55,8 +55,9 @@ def food_cnn(rounds: int) -> Iterator[Line]:
         return result | {"rate": result["train/samples"] / (result["seconds"] + decoding)}
 
     with jpeg_folder(512) as folder:
-        contenders = {"zoo fit": ours, "homework's loop": partial(script, "peer_homework", "train", folder, 0, 2)}
-        yield from rate_lines(in_turns(contenders, rounds, "rate"), script("probes", "flops", "FoodCNN", 128, 3))
+        peer = partial(script, "peer_homework", "train", folder, 0, 2)
+        results = in_turns({"zoo fit": ours, "homework's loop": peer}, rounds, "rate")
+    yield from rate_lines(results, script("probes", "flops", "FoodCNN", 128, 3))
 
 
 def photo_pipeline(rounds: int) -> Iterator[Line]:
@@ -67,11 +68,8 @@ def photo_pipeline(rounds: int) -> Iterator[Line]:
             counts = {0, min(16, os.cpu_count() or 1)}
             return max((script("peer_homework", "load", folder, n, 1) for n in counts), key=lambda run: run["rate"])
 
-        contenders = {
-            "later epochs": partial(script, "probes", "photo-batches", folder),
-            "torchvision's ImageFolder": peer,
-        }
-        results = in_turns(contenders, rounds, "rate")
+        ours = partial(script, "probes", "photo-batches", folder)
+        results = in_turns({"later epochs": ours, "torchvision's ImageFolder": peer}, rounds, "rate")
     yield from rate_lines(results)
     yield Line("first epoch, with decoding", f"{results['later epochs']['first']:,.0f} images/s")
 

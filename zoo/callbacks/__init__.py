@@ -4,6 +4,7 @@ Each keeps its measurements in `history` and sends them to the Trainer's loggers
 statistic or random stream.
 """
 
+from zoo.callbacks.averaging import CheckpointAveraging
 from zoo.callbacks.batch_size import BatchSizeAblation
 from zoo.callbacks.batchnorm import BatchNormAblation
 from zoo.callbacks.gradient_norm import GradientNorm
@@ -20,6 +21,7 @@ __all__ = [
     "SWAP",
     "BatchNormAblation",
     "BatchSizeAblation",
+    "CheckpointAveraging",
     "ExactResume",
     "GradientNorm",
     "HessianSpectrum",

@@ -19,8 +19,12 @@ def loss_of(output: Any) -> Tensor:
 
 
 def parts_of(batch: Any, limit: int) -> Iterator[tuple[float, Any]]:
-    """Nearly equal parts of at most `limit` samples, each with its share of the batch."""
+    """Nearly equal parts of at most `limit` samples, each with its share of the batch's loss.
+
+    A batch whose loss is not a mean over its samples, but over tokens for instance, counts them in `loss_terms()`.
+    """
     size = batch_length(batch)
+    terms = getattr(type(batch), "loss_terms", batch_length)
     count = -(-size // limit)
 
     def cut(tensor: Tensor, start: int, end: int) -> Tensor:
@@ -31,7 +35,8 @@ def parts_of(batch: Any, limit: int) -> Iterator[tuple[float, Any]]:
 
     for i in range(count):
         start, end = size * i // count, size * (i + 1) // count
-        yield (end - start) / size, apply_to_collection(batch, Tensor, cut, start, end)
+        part = apply_to_collection(batch, Tensor, cut, start, end)
+        yield terms(part) / terms(batch), part
 
 
 class Accumulated:

@@ -1,4 +1,12 @@
-"""Attention: each position takes a weighted mean of all positions' values (Vaswani et al. 2017)."""
+"""Attention: each query takes a mean of the values, weighted by how well it matches their keys.
+
+Every layer's `weights` takes what `forward` takes, and gives the weights that the fused kernel never stores. A query
+that may look nowhere gets zeros.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -8,31 +16,144 @@ from datamodules.errors import require
 from zoo.layers.dense import Dense
 
 
-class MultiHeadAttention(nn.Module):
-    """Self-attention over `(B, T, D)` in `heads` subspaces, with an output projection."""
+def masked_softmax(scores: Tensor, mask: Tensor | None = None) -> Tensor:
+    """A softmax over the last axis's entries where the mask is True."""
+    if mask is None:
+        return scores.softmax(-1)
+    return scores.masked_fill(~mask, torch.finfo(scores.dtype).min).softmax(-1) * mask
 
-    def __init__(self, width: int, heads: int, dropout: float = 0.0) -> None:
+
+class AdditiveAttention(nn.Module):
+    """Scores `w·tanh(W_q q + W_k k)`, for queries and keys of any widths (Bahdanau, Cho and Bengio 2014).
+
+    Keys stay the same from step to step, so pass them through `self.key` once, and give `forward` the result.
+    """
+
+    def __init__(self, query_width: int, key_width: int, hidden: int) -> None:
+        super().__init__()
+        self.query = Dense(query_width, hidden, bias=False)
+        self.key = Dense(key_width, hidden, bias=False)
+        self.score = nn.Parameter(torch.randn(hidden) / hidden**0.5)
+
+    def weights(self, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None) -> Tensor:
+        """`(B, T, S)`."""
+        return masked_softmax((self.query(queries)[:, :, None] + keys[:, None]).tanh_() @ self.score, mask)
+
+    def forward(self, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None) -> Tensor:
+        return self.weights(queries, keys, values, mask) @ values  # (B, T, D)
+
+
+class DotProductAttention(nn.Module):
+    """`softmax(q kᵀ / √d) v` over `(..., T, d)` queries and `(..., S, d)` keys (Vaswani et al. 2017).
+
+    With `causal`, the queries stand for the last T positions, and none sees a later one.
+    """
+
+    def __init__(self, dropout: float = 0.0, causal: bool = False) -> None:
+        super().__init__()
+        self.dropout, self.causal = dropout, causal
+
+    def _visible(self, q: Tensor, k: Tensor, mask: Tensor | None) -> Tensor | None:
+        T, S = q.shape[-2], k.shape[-2]
+        if not self.causal or T == 1:
+            return mask
+        earlier = torch.ones(T, S, dtype=torch.bool, device=q.device).tril(S - T)
+        return earlier if mask is None else earlier & mask
+
+    def weights(self, q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None = None) -> Tensor:
+        """`(..., T, S)`."""
+        return masked_softmax(q / q.shape[-1] ** 0.5 @ k.mT, self._visible(q, k, mask))
+
+    def forward(self, q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None = None) -> Tensor:
+        if q.is_cpu and q.dtype == torch.bfloat16 and q.requires_grad:  # the fused backward is ten times slower there
+            return F.dropout(self.weights(q, k, v, mask), self.dropout, self.training) @ v
+        triangle = self.causal and mask is None and q.shape[-2] == k.shape[-2]  # the kernel needs no mask for that
+        mask = None if triangle else self._visible(q, k, mask)
+        return F.scaled_dot_product_attention(q, k, v, mask, self.dropout * self.training, triangle)
+
+
+class _Heads(nn.Module):
+    """Dot-product attention in several subspaces, joined by an output projection."""
+
+    output: nn.Module
+
+    def __init__(self, width: int, heads: int, dropout: float, causal: bool = False) -> None:
         super().__init__()
         require(heads >= 1 and width % heads == 0, f"A width of {width} cannot be divided among {heads} heads.")
-        self.heads, self.dropout = heads, dropout
+        self.heads, self.head_width = heads, width // heads
+        self.attend = DotProductAttention(dropout, causal)
+
+    def _split(self, x: Tensor) -> tuple[Tensor, ...]:
+        return x.unflatten(2, (-1, self.heads, self.head_width)).transpose(1, 3).unbind(2)  # each (B, heads, T, d)
+
+    def _join(self, x: Tensor) -> Tensor:
+        return self.output(x.transpose(1, 2).flatten(2))  # (B, T, D)
+
+    @staticmethod
+    def _per_head(mask: Tensor | None) -> Tensor | None:
+        return None if mask is None else mask[:, None, None] if mask.ndim == 2 else mask[:, None]
+
+
+class MultiHeadAttention(_Heads):
+    """Self-attention over `(B, T, D)`.
+
+    A mask is `(B, S)` for padding, or `(B, T, S)`. A `cache` is a list, empty at first, in which the keys and values
+    of earlier calls are kept, so that a sequence can be given a part at a time.
+    """
+
+    def __init__(self, width: int, heads: int, dropout: float = 0.0, causal: bool = False) -> None:
+        super().__init__(width, heads, dropout, causal)
         self.qkv = Dense(width, 3 * width)
         self.output = Dense(width, width)
 
-    def _project(self, x: Tensor) -> tuple[Tensor, ...]:
-        return self.qkv(x).unflatten(2, (3, self.heads, -1)).transpose(1, 3).unbind(2)  # each (B, heads, T, D / heads)
+    def _project(self, x: Tensor, cache: list[Tensor] | None) -> tuple[Tensor, ...]:
+        q, k, v = self._split(self.qkv(x))
+        return (q, torch.cat([cache[0], k], 2), torch.cat([cache[1], v], 2)) if cache else (q, k, v)
 
-    def forward(self, x: Tensor) -> Tensor:
-        q, k, v = self._project(x)
-        if q.is_cpu and q.dtype == torch.bfloat16 and q.requires_grad:  # the fused backward is ten times slower there
-            mixed = F.dropout(_weights(q, k), self.dropout, self.training) @ v
-        else:
-            mixed = F.scaled_dot_product_attention(q, k, v, dropout_p=self.dropout * self.training)
-        return self.output(mixed.transpose(1, 2).flatten(2))  # (B, T, D)
+    def weights(self, x: Tensor, mask: Tensor | None = None, cache: list[Tensor] | None = None) -> Tensor:
+        """`(B, heads, T, S)`."""
+        q, k, v = self._project(x, cache)
+        return self.attend.weights(q, k, v, self._per_head(mask))
 
-    def weights(self, x: Tensor) -> Tensor:
-        """`(B, heads, queries, keys)`: the `softmax(q kᵀ / √d)` that the fused kernel never stores."""
-        return _weights(*self._project(x)[:2])
+    def forward(self, x: Tensor, mask: Tensor | None = None, cache: list[Tensor] | None = None) -> Tensor:
+        q, k, v = self._project(x, cache)
+        if cache is not None:
+            cache[:] = k, v
+        return self._join(self.attend(q, k, v, self._per_head(mask)))
 
 
-def _weights(q: Tensor, k: Tensor) -> Tensor:
-    return (q / q.shape[-1] ** 0.5 @ k.mT).softmax(-1)
+class CrossAttention(_Heads):
+    """Attention from `(B, T, D)` to a `(B, S, D)` memory, or to what `remember` made of it once for many steps.
+
+    `x` may have n rows for each of the memory's, as the hypotheses of a beam do.
+    """
+
+    def __init__(self, width: int, heads: int, dropout: float = 0.0) -> None:
+        super().__init__(width, heads, dropout)
+        self.query = Dense(width, width)
+        self.key_value = Dense(width, 2 * width)
+        self.output = Dense(width, width)
+
+    def remember(self, memory: Tensor) -> tuple[Tensor, ...]:
+        """A memory's keys and values."""
+        return self._split(self.key_value(memory))
+
+    def _project(self, x: Tensor, memory: Tensor | Sequence[Tensor]) -> tuple[Tensor, ...]:
+        k, v = self.remember(memory) if isinstance(memory, Tensor) else memory
+        return *self._split(self.query(x).view(len(k), -1, x.shape[2])), k, v
+
+    def weights(self, x: Tensor, memory: Tensor | Sequence[Tensor], mask: Tensor | None = None) -> Tensor:
+        """`(B, heads, T, S)`."""
+        q, k, v = self._project(x, memory)
+        return self.attend.weights(q, k, v, self._per_head(mask))
+
+    def forward(self, x: Tensor, memory: Tensor | Sequence[Tensor], mask: Tensor | None = None) -> Tensor:
+        return self._join(self.attend(*self._project(x, memory), self._per_head(mask))).view(x.shape)
+
+
+@contextmanager
+def watching(layer: Any) -> Iterator[list[Tensor]]:
+    """Collects the weights of every call that is made to an attention layer."""
+    seen: list[Tensor] = []
+    with layer.register_forward_pre_hook(lambda _, args, kw: seen.append(layer.weights(*args, **kw)), with_kwargs=True):
+        yield seen

@@ -13,7 +13,8 @@ from zoo.optim.precision import has_bfloat16
 class Muon(PerParameter):
     """`torch.optim.Muon` with `match_rms_adamw`, for whole networks, where torch's takes only matrices.
 
-    A convolution counts as a matrix with a row for each filter. Biases and norms take Adam's step at the same rate.
+    A convolution counts as a matrix with a row for each filter. Biases, norms and groups with `orthogonal=False`
+    take Adam's step at the same rate.
     """
 
     def __init__(self, params: ParamsT, lr: float = 0.01, weight_decay: float = 0.0, momentum: float = 0.9) -> None:
@@ -24,7 +25,7 @@ class Muon(PerParameter):
         mean = state["mean"].lerp_(g, 1 - beta)
         if group["weight_decay"]:
             w.mul_(1 - lr * group["weight_decay"])
-        if w.ndim >= 2:
+        if w.ndim >= 2 and group.get("orthogonal", True):
             matrix = g.lerp(mean, beta).flatten(1)  # Nesterov's look ahead
             w.sub_(orthogonalise(matrix).reshape(w.shape), alpha=lr * 0.2 * max(matrix.shape) ** 0.5)
             return

@@ -1,11 +1,11 @@
 """Optimizers by name."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-from torch import nn, optim
+from torch import Tensor, nn, optim
 
 from datamodules.errors import choose
 from zoo.optim.adaptive import Akiba, MeanAdagrad
@@ -67,12 +67,15 @@ def make_optimizer(
         groups[0]["always_adapt"] = True
     if choice.build is Akiba:
         options["total_steps"] = total_steps
+    if choice.build is Muon:  # a table of tokens is no linear map
+        tables = {layer.weight for layer in module.modules() if isinstance(layer, nn.Embedding)}
+        groups = _set_apart(groups, tables, orthogonal=False)
     for part, share in (shares or {}).items():
-        groups = _set_apart(groups, set(part.parameters()), lr * share)
+        groups = _set_apart(groups, set(part.parameters()), lr=lr * share)
     return choice.build(groups, lr=lr, **options)
 
 
-def _set_apart(groups: list[dict[str, Any]], parameters: set[nn.Parameter], lr: float) -> list[dict[str, Any]]:
+def _set_apart(groups: list[dict[str, Any]], parameters: Collection[Tensor], **options: Any) -> list[dict[str, Any]]:
     rest = [group | {"params": [p for p in group["params"] if p not in parameters]} for group in groups]
-    apart = [group | {"params": [p for p in group["params"] if p in parameters], "lr": lr} for group in groups]
+    apart = [group | {"params": [p for p in group["params"] if p in parameters]} | options for group in groups]
     return [group for group in rest + apart if group["params"]]

@@ -5,15 +5,16 @@ model:
     widths: [64, 128, 256]
     convs: 2
     pool_first: true
+    global_pooling: true
     hidden: []
     optimizer: muon
     lr: 0.01
-    weight_decay: 0.1
+    weight_decay: 0.25
     label_smoothing: 0.2
     schedule: linear
 data:
   class_path: CIFAR10
-  init_args: {batch_size: 256, val_size: 2000, crop: 2, flip: true}
+  init_args: {batch_size: 256, val_size: 2000, crop: 3, flip: true}
 trainer:
-  max_epochs: 14
+  max_epochs: 18
   precision: bf16-mixed

@@ -6,6 +6,7 @@ model:
     widths: [128, 384, 512]
     convs: 3
     pool_first: true
+    global_pooling: true
     hidden: []
     optimizer: muon
     lr: 0.01

@@ -43,6 +43,7 @@ class Section:
     rows: Sequence[Sequence[str]] = ()
     figures: dict[str, bytes] = field(default_factory=dict)  # PNGs by name
     pictures: list[dict[str, Any]] = field(default_factory=list)  # each a base64 `png` with its `caption` lines
+    heat_maps: list[dict[str, Any]] = field(default_factory=list)  # each `weights` with its `rows` and `columns`
     code: str = ""
 
     @contextmanager

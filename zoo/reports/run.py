@@ -7,7 +7,7 @@ from typing import Any
 
 from PIL import Image
 
-from zoo.reports import classification, diagnostics, vision
+from zoo.reports import classification, diagnostics, text, vision
 from zoo.reports.curves import curves
 from zoo.reports.page import Section, number, write_page
 from zoo.runs.arguments import short
@@ -20,6 +20,9 @@ EVALUATION: dict[str, Callable[[Any, str], Section]] = {
 }
 # Of these, one split's are enough.
 ILLUSTRATIONS: dict[str, Callable[[Any, str], Section]] = {
+    "samples": text.samples,
+    "translations": text.translations,
+    "heat_maps": text.heat_maps,
     "attention": vision.attention,
     "transformed": vision.transformed,
     "boards": vision.boards,

@@ -18,6 +18,7 @@ from zoo.runs.logger import standard
 from zoo.runs.progress import EvaluationProgress
 from zoo.runs.recorder import findings_of
 from zoo.runs.wandb import check_login
+from zoo.tasks import Task
 
 
 class Evaluation:
@@ -48,6 +49,8 @@ class Evaluation:
         results = loop(model, datamodule=cli.datamodule, verbose=False)
         require(results, f"There is no {cli.command} data to score. If --data.val_size is 0, use `zoo test`.")
         self.scores = standard({name: value for result in results for name, value in result.items()})
+        if isinstance(model, Task):
+            self.scores.update({f"{self.split}/{name}": text for name, text in model.signatures().items()})
         if run and trainer.is_global_zero:
             self._record(run)
 
@@ -101,7 +104,8 @@ class Evaluation:
         return self.path.stem if self.at_home and taken and self.path.name != "best.ckpt" else None
 
     def _averaging(self) -> str:
-        """A name for scores that are not those of the checkpoint alone."""
+        """A name for scores that are not those of the checkpoint alone, with its default decoding."""
         others = [str(Path(path).resolve()) for path in self.cli.config.average_with or []]
         mean = f"mean-{hashlib.sha256(repr(sorted(others)).encode()).hexdigest()[:6]}"
-        return "+".join(["tta"] * self.cli.config.tta + [mean] * bool(others))
+        decoding = [f"{name}={value}" for name, value in self.cli.decoding.items()]
+        return "+".join(["tta"] * self.cli.config.tta + [mean] * bool(others) + decoding)

@@ -39,7 +39,14 @@ RESTORED = {
     "test": ("seed_everything", "model", "data", "wandb_project", "wandb_group"),
     "predict": ("model",),
 }
-PATHS = ("path", "val_path", "test_path")
+DECODING = {
+    "beam": (int, "Hypotheses that beam search keeps; 1 is greedy. By default 5 for translation, else 1."),
+    "length_penalty": (float, "Hypotheses are ranked by log P / length ** length_penalty; by default 0.75."),
+    "temperature": (float, "Sample, from logits divided by this."),
+    "top_k": (int, "Sample from so many of the likeliest tokens."),
+    "top_p": (float, "Sample from the fewest tokens that together have this probability."),
+    "length": (int, "The most tokens to write."),
+}
 
 
 class ZooCLI(LightningCLI):
@@ -72,6 +79,8 @@ class ZooCLI(LightningCLI):
         if self.command != "fit":
             add("--tta", type=bool, default=False, help="Average over several views of each input.")
             add("--average_with", type=str, nargs="+", help="More checkpoints, whose probabilities are averaged in.")
+            for name, (kind, meaning) in DECODING.items():
+                add(f"--{name}", type=kind | None, help=meaning)
         if self.command == "predict":
             add(
                 "--format",
@@ -79,7 +88,7 @@ class ZooCLI(LightningCLI):
                 default="table",
                 help="With submission, the columns are Id (the file's name without its ending) and Category.",
             )
-            add("--input", type=str | None, help="A file, or a folder of files.")
+            add("--input", type=str | None, help="A file, a folder of files, or text.")
             add("--output", type=str | None, help="The CSV file to write. By default the answers are printed.")
             return
         default = "a new one under runs/" if self.command == "fit" else "the checkpoint's"
@@ -124,7 +133,8 @@ class ZooCLI(LightningCLI):
         plain = yaml.safe_load(self.parser.dump(config, skip_unset=False, skip_validation=True))
         options = (plain.get("data") or {}).get("init_args") or {}
         if options and plain["data"]["class_path"].startswith("datamodules."):  # to test and resume from any folder
-            options |= {name: str(Path(options[name]).expanduser().absolute()) for name in PATHS if options.get(name)}
+            paths = [name for name, value in options.items() if name.endswith("path") and value]
+            options |= {name: str(Path(options[name]).expanduser().absolute()) for name in paths}
         return {key: value for key, value in plain.items() if key in RESTORED["fit"]}
 
     def _options(self) -> list[str]:
@@ -160,6 +170,11 @@ class ZooCLI(LightningCLI):
     @staticmethod
     def _unset(name: str) -> tuple[None, ...]:
         return (None,) if name.startswith("model.") else ()
+
+    @property
+    def decoding(self) -> dict[str, Any]:
+        """The options for writing text that the command was given."""
+        return {name: value for name in DECODING if (value := self.config.get(name)) is not None}
 
     # Building
 

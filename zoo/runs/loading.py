@@ -11,6 +11,7 @@ from datamodules.errors import UserError, require
 from zoo.runs.trust import parse_saved
 from zoo.tasks import Classifier
 from zoo.tasks.saved import read_checkpoint, replay_edits, restoring
+from zoo.tasks.writer import Writer
 
 if TYPE_CHECKING:
     from zoo.runs.lightning_cli import ZooCLI
@@ -32,13 +33,17 @@ def load(path: str | Path) -> Any:
 
 
 def for_inference(cli: "ZooCLI") -> L.LightningModule:
-    """A command's model with its checkpoint's weights, averaging as --tta and --average_with say."""
+    """A command's model with its checkpoint's weights, averaging and decoding as the flags say."""
     assert cli.checkpoint is not None
     model, tta, others = restore(cli.model, cli.checkpoint), cli.config.tta, cli.config.average_with or []
     if tta or others:
         if not isinstance(model, Classifier):
             raise UserError(f"--tta and --average_with are for the zoo's classifiers, not {type(model).__name__}.")
         model.average(tta, [load(path) for path in others])
+    if isinstance(model, Writer):
+        model.decoding = model.decoding.but(seed=cli.config.seed_everything or 0, **cli.decoding)
+    elif cli.decoding:
+        raise UserError(f"--{next(iter(cli.decoding))} is for models that write text, not {type(model).__name__}.")
     return model
 
 

@@ -1,4 +1,4 @@
-"""`zoo predict`: a checkpoint's answers for the user's files."""
+"""`zoo predict`: a checkpoint's answers for the user's input."""
 
 import sys
 from collections import Counter
@@ -18,7 +18,7 @@ def predict(cli: ZooCLI) -> None:
     model, output = for_inference(cli), cli.config.output and Path(cli.config.output)
     if not isinstance(model, Task) or model.codec is None:
         raise UserError(f"This {type(model).__name__} has no codec for raw input. Train it on one of `zoo list data`.")
-    require(cli.config.input, "There is nothing to predict.\nGive --input FILE_OR_FOLDER.")
+    require(cli.config.input, "There is nothing to predict.\nGive --input a file, a folder or text.")
     require(not output or output.suffix.lower() == ".csv", f"--output is a CSV file, so {output} must end in .csv.")
     inputs = model.codec.find_inputs(cli.config.input)
     columns, names = ["input", "prediction"], [str(raw) for raw in inputs]

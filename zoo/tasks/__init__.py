@@ -3,8 +3,19 @@
 from zoo.tasks.base import Task
 from zoo.tasks.classifier import Classifier
 from zoo.tasks.image_classifier import ImageClassifier
+from zoo.tasks.language_model import LanguageModel
 from zoo.tasks.move_predictor import MovePredictor
 from zoo.tasks.pretrained import Pretrainable
+from zoo.tasks.translator import Translator
 from zoo.tasks.vision import VisionModel
 
-__all__ = ["Classifier", "ImageClassifier", "MovePredictor", "Pretrainable", "Task", "VisionModel"]
+__all__ = [
+    "Classifier",
+    "ImageClassifier",
+    "LanguageModel",
+    "MovePredictor",
+    "Pretrainable",
+    "Task",
+    "Translator",
+    "VisionModel",
+]

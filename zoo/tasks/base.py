@@ -75,6 +75,10 @@ class Task(L.LightningModule):
         """What the last validation or test showed beyond its scores, as plain data for the report."""
         return {}
 
+    def signatures(self) -> dict[str, str]:
+        """How the last validation's or test's scores were computed, where there is more than one way."""
+        return {}
+
     def forward(self, *inputs: Any) -> Any:
         return self.net(*inputs)
 

@@ -1,7 +1,6 @@
 """Classification: one label per sample."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import torch
@@ -12,16 +11,13 @@ from torchmetrics import MetricCollection
 from torchmetrics.classification import MulticlassAccuracy, MulticlassConfusionMatrix, MulticlassF1Score
 
 from datamodules.errors import UserError, require
-from zoo.tasks.base import Task
-from zoo.tasks.tally import Tally
+from zoo.tasks.scored import Scored, chunks_of
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-PREDICT_BATCH = 64
 
-
-class Classifier(Task):
+class Classifier(Scored):
     """Trains `self.net`, which maps a batch to `(B, K)` logits, by cross-entropy.
 
     Args:
@@ -31,7 +27,7 @@ class Classifier(Task):
     """
 
     monitor = ("val/accuracy", "max")
-    default_sizes: ClassVar[dict[str, int]] = {"num_classes": 10}  # for a model that is built without data
+    default_sizes: ClassVar[dict[str, int]] = {"num_classes": 10}
     loss_weights: Tensor | None
 
     def __init__(
@@ -57,19 +53,9 @@ class Classifier(Task):
             compute_groups=False,
         )
         self.top5 = MulticlassAccuracy(K, top_k=min(5, K), average="micro", validate_args=False)
-        self._evaluation = Tally()
         self._confusion = torch.zeros(0, 0)
         self._tta = False
         self._partners: tuple[Classifier, ...] = ()
-
-    @classmethod
-    def size_names(cls) -> tuple[str, ...]:
-        return tuple(cls.default_sizes)
-
-    def _size(self, name: str, given: int | None) -> int:
-        size = self.hparams[name] = self.default_sizes[name] if given is None else int(given)
-        require(size >= 1, f"{name} must be at least 1, not {size}.")
-        return size
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -102,29 +88,13 @@ class Classifier(Task):
 
     # Validation and testing
 
-    def on_validation_epoch_start(self) -> None:
-        self.start_evaluation()
-
-    def on_test_epoch_start(self) -> None:
-        self.start_evaluation()
-
-    def validation_step(self, batch: tuple[Tensor, Tensor]) -> None:
-        self.evaluate(batch[0], batch[1], self.infer(batch[0]))
-
-    def test_step(self, batch: tuple[Tensor, Tensor]) -> None:
-        self.evaluate(batch[0], batch[1], self.infer(batch[0]))
-
-    def on_validation_epoch_end(self) -> None:
-        self.finish_evaluation("val")
-
-    def on_test_epoch_end(self) -> None:
-        self.finish_evaluation("test")
-
     def start_evaluation(self) -> None:
-        """Forget the last pass."""
+        super().start_evaluation()
         self.metrics.reset()
         self.top5.reset()
-        self._evaluation = Tally()
+
+    def evaluation_step(self, batch: tuple[Tensor, Tensor]) -> None:
+        self.evaluate(batch[0], batch[1], self.infer(batch[0]))
 
     def evaluate(self, x: Any, y: Tensor, logits: Tensor) -> None:
         """Count one batch. The loss is plain cross-entropy, so that it compares across training options."""
@@ -133,12 +103,10 @@ class Classifier(Task):
         self._evaluation.add(len(y), {"loss": F.cross_entropy(logits, y)})
 
     def finish_evaluation(self, split: str) -> None:
-        """Log the scores over all batches and processes."""
         scores: dict[str, Any] = self.metrics.compute() | {"top5": self.top5.compute()}
         scores |= self._evaluation.means(self.trainer)
         self._confusion = scores.pop("confusion").cpu()
-        for name, score in scores.items():
-            self.log(f"{split}/{name}", score, prog_bar=name in ("loss", "accuracy"))
+        self.log_scores(split, scores)
 
     def findings(self) -> dict[str, Any]:
         return {"confusion": {"classes": list(self.classes), "counts": self._confusion.tolist()}}
@@ -189,7 +157,7 @@ class Classifier(Task):
         return torch.cat([torch.empty(0, self.num_classes), *self._probabilities(inputs)])
 
     def _probabilities(self, inputs: Iterable[Any]) -> Iterator[Tensor]:
-        for chunk in _chunks(inputs):
+        for chunk in chunks_of(inputs):
             with self.evaluating():
                 probabilities = self.chances(self.encode(chunk).to(self.device)).cpu()
             yield probabilities
@@ -201,9 +169,3 @@ class Classifier(Task):
     def predict(self, inputs: Iterable[Any]) -> list[str]:
         """The name of the likeliest class for each raw input."""
         return [self.classes[label] for batch in self._probabilities(inputs) for label in batch.argmax(1).tolist()]
-
-
-def _chunks(inputs: Iterable[Any]) -> Iterator[list[Any]]:
-    require(isinstance(inputs, Iterable) and not isinstance(inputs, str), f"Give a list of inputs: [{inputs!r}].")
-    stream = iter(inputs)
-    return iter(lambda: list(islice(stream, PREDICT_BATCH)), [])

@@ -8,19 +8,22 @@ import torchvision
 from torch import nn
 
 import zoo
-from datamodules import Digits, GoGames
-from support import assert_same, copy_weights, save_games, trainer
+from datamodules import Digits, GoGames, ParallelText, TextFile
+from support import assert_same, copy_weights, save_games, save_pairs, save_text, trainer
 from zoo.models import models
 from zoo.tasks import VisionModel
 
 SMALL = {"ResNet": {"depth": 20}}
 NARROW = {
-    "AlphaGoPolicy": {"depth": 3, "width": 0.1, "lr": 0.02},
+    "AlphaGoPolicy": {"depth": 3, "width": 0.15, "lr": 0.01},
     "ResNet": {"width": 0.125},
     "LeNet": {"activation": "relu"},
 }
 NARROW |= {name: {"width": 0.05, "dropout": 0} for name in ("InceptionV3", "InceptionV4", "InceptionResNetV2")}
 NARROW |= {name: {"dropout": 0} for name in ("AlexNet", "GoogLeNet", "NiN", "VGG")}
+NARROW |= {name: {"hidden": 64, "lr": 0.02} for name in ("RNN", "GRU", "LSTM", "LSTMN")}
+NARROW |= {name: {"embedding": 32, "hidden": 32, "label_smoothing": 0} for name in ("Seq2Seq", "Bahdanau")}
+NARROW |= {name: {"width": 32, "layers": 2, "label_smoothing": 0} for name in ("Transformer", "TransformerLM")}
 IMAGE_MODELS = [name for name, model in models().items() if issubclass(model, zoo.ImageClassifier)]
 
 
@@ -50,6 +53,10 @@ class UntilFitted(L.Callback):
 def test_it_overfits_a_batch_with_every_parameter_and_its_checkpoint_round_trips(name):
     if name in IMAGE_MODELS:
         data = Digits(train_size=10, val_size=0, image_size=16)
+    elif issubclass(models()[name], zoo.LanguageModel):
+        data = TextFile(save_text("text.txt", 3), val_size=0, test_size=0, steps=12, batch_size=2)
+    elif issubclass(models()[name], zoo.Translator):
+        data = ParallelText(save_pairs("pairs.txt", 4), val_size=0, test_size=0)
     else:
         save_games("games", 1)
         data = GoGames("games", val_size=0, test_size=0, symmetries=False)
@@ -59,10 +66,10 @@ def test_it_overfits_a_batch_with_every_parameter_and_its_checkpoint_round_trips
     assert watch.loss < 0.2
     assert watch.reached == {name for name, _ in model.named_parameters()}
     fitted.save_checkpoint("model.ckpt", weights_only=True)
-    x = next(iter(data.train_dataloader()))[0]
+    x = next(iter(data.train_dataloader()))[: 1 + isinstance(model, zoo.Translator)]
     for loaded in (zoo.load("model.ckpt"), type(model).load_from_checkpoint("model.ckpt").eval()):
         assert loaded.codec == data.codec
-        torch.testing.assert_close(loaded(x), model.eval()(x), atol=1e-4, rtol=1e-4)
+        torch.testing.assert_close(loaded(*x), model.eval()(*x), atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize("name", ["SoftmaxRegression", "MLP", "LeNet", "ConvNet", "ResNet"])

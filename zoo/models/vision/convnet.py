@@ -24,6 +24,7 @@ class ConvNet(ImageClassifier):
         kernel_size: The side of their kernels, an odd number.
         pooling: max, avg, or none for a fully convolutional network that takes images of any size.
         pool_first: Pool right after a stage's first convolution, which leaves the rest a quarter of the work.
+        global_pooling: Give the head each map's mean, wherever things are in it, instead of the whole maps.
         hidden: The widths of the head's hidden layers.
         dropout: The share of the head's hidden outputs that is dropped in training.
         init: he, xavier or torch.
@@ -36,6 +37,7 @@ class ConvNet(ImageClassifier):
         kernel_size: int = 3,
         pooling: str = "max",
         pool_first: bool = False,
+        global_pooling: bool = False,
         hidden: Sequence[int] = (128,),
         dropout: float = 0.0,
         init: str = "he",
@@ -61,7 +63,7 @@ class ConvNet(ImageClassifier):
             for i in range(convs):
                 layers += unit(width if i else before, width, halve=i == (0 if pool_first else convs - 1) and side >= 4)
             side //= 2 if side >= 4 else 1
-        if not make_pool:
+        if global_pooling or not make_pool:
             layers, side = [*layers, nn.AdaptiveAvgPool2d(1)], 1
         dense = [widths[-1] * side**2, *hidden]
         layers += [nn.Flatten(), *dense_layers(dense, dropout=dropout)]

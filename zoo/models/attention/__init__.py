@@ -1,0 +1,1 @@
+"""Networks of text that rest on attention."""

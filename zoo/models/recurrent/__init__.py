@@ -1,0 +1,1 @@
+"""Networks that read a token at a time."""

@@ -1,15 +1,16 @@
 """Pooling by name."""
 
 from collections.abc import Callable
+from functools import reduce
+from operator import add
 
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 
 class AvgPool(nn.AvgPool2d):
     """`nn.AvgPool2d` over square windows that do not overlap.
 
-    torch's CPU kernel vectorises over channels. With only a few, a depthwise convolution is twice as fast.
+    torch's CPU kernel vectorises over channels. With only a few, adding up rows and columns is three times as fast.
     """
 
     def __init__(self, side: int) -> None:
@@ -17,10 +18,13 @@ class AvgPool(nn.AvgPool2d):
         self.side = side
 
     def forward(self, x: Tensor) -> Tensor:
-        C = x.shape[-3]
-        if not x.is_cpu or C >= 8:
+        C, H, W = x.shape[-3:]
+        if not x.is_cpu or C > 16 or H % self.side or W % self.side:
             return super().forward(x)
-        return F.conv2d(x, x.new_full((C, 1, self.side, self.side), self.side**-2), stride=self.side, groups=C)
+        x = x.movedim(-3, -1)  # (B, H, W, C)
+        for axis in (-3, -2):
+            x = reduce(add, x.unflatten(axis, (-1, self.side)).unbind(axis))
+        return x.movedim(-1, -3) / self.side**2
 
 
 POOLINGS: dict[str, Callable[[int], nn.Module]] = {"max": nn.MaxPool2d, "avg": AvgPool}

@@ -1,5 +1,6 @@
 """Sentence pairs from a tab-separated file, or from two files whose lines match."""
 
+import re
 from pathlib import Path
 
 from datamodules.errors import UserError, require
@@ -7,6 +8,7 @@ from datamodules.text.files import lines
 
 Pair = tuple[str, str]
 HEADERS = (("source", "target"), ("src", "tgt"), ("src", "trg"))
+QUOTED = re.compile('"[^"]*(?:""[^"]*)*"')
 
 
 def _cell(text: str) -> str:
@@ -14,7 +16,7 @@ def _cell(text: str) -> str:
 
 
 def from_table(path: Path, encoding: str) -> list[Pair]:
-    """The first two columns of each line. Quotes are text. A missing side comes back empty."""
+    """The first two columns of each line. A missing side comes back empty."""
     pairs: list[Pair] = []
     widest = 0
     for number, line in enumerate(lines(path, encoding), 1):
@@ -22,7 +24,7 @@ def from_table(path: Path, encoding: str) -> list[Pair]:
         if (widest := max(widest, len(cells))) > 3:
             raise UserError(f"Line {number} of {path} has {widest} columns.\nKeep only the source and the target.")
         pair = cells[0], cells[1] if len(cells) > 1 else ""
-        is_title = not pairs and (not all(pair) or (pair[0].lower(), pair[1].lower()) in HEADERS)
+        is_title = not pairs and (not all(pair) or tuple(cell.strip('"').lower() for cell in pair) in HEADERS)
         if any(pair) and not is_title:
             pairs.append(pair)
     require(
@@ -32,7 +34,20 @@ def from_table(path: Path, encoding: str) -> list[Pair]:
     )
     numbered = widest == 3 and len(pairs) > 1 and all(source.isdecimal() for source, _ in pairs[1:])
     require(not numbered, f"The first column of {path} holds row numbers.\nRemove it.")
-    return pairs
+    return _unquoted(pairs)
+
+
+def _unquoted(pairs: list[Pair]) -> list[Pair]:
+    """Quotes are text, unless all of them are a spreadsheet's: around every cell, or around cells with doubled ones."""
+    cells = [cell for pair in pairs for cell in pair if cell]
+    quoted = [cell for cell in cells if '"' in cell]
+    if not (all(map(QUOTED.fullmatch, quoted)) and (quoted == cells or any('""' in cell for cell in quoted))):
+        return pairs
+
+    def text(cell: str) -> str:
+        return cell[1:-1].replace('""', '"') if '"' in cell else cell
+
+    return [(text(source), text(target)) for source, target in pairs]
 
 
 def from_aligned(source: Path, target: Path, encoding: str) -> list[Pair]:

@@ -1,3 +1,4 @@
+import csv
 import io
 import zipfile
 from dataclasses import replace
@@ -35,8 +36,11 @@ def test_files_as_people_save_them_equal_a_clean_one():
         archive.write(write("three.txt", [f"{row}\tCC-BY" for row in rows]))
         archive.writestr("_about.txt", "about")
     sources, targets = zip(*PAIRS, strict=True)
+    for name, quoting in (("some.tsv", csv.QUOTE_MINIMAL), ("all.tsv", csv.QUOTE_ALL)):
+        with Path(name).open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file, "excel-tab", quoting=quoting).writerows([("source", "target"), *PAIRS])
     for data in (
-        ParallelText("pairs.zip"),
+        *map(ParallelText, ["pairs.zip", "some.tsv", "all.tsv"]),
         ParallelText(write("messy.tsv", [row.replace(" ", "\u00a0") + "\t" for row in rows], "\r\n\r\n", "\ufeff")),
         ParallelText(write("titled.tsv", ["My sentences", "", "Source\tTarget", *rows])),
         ParallelText(write("en", sources, "\r\n", "\ufeff"), target_path=write("zh", targets, "\n\n")),

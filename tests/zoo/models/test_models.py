@@ -1,5 +1,6 @@
 import copy
 import math
+from pathlib import Path
 
 import lightning as L
 import pytest
@@ -9,13 +10,13 @@ from torch import nn
 
 import zoo
 from datamodules import Digits, GoGames, ParallelText, TextFile
-from support import assert_same, copy_weights, save_games, save_pairs, save_text, trainer
+from support import assert_same, copy_weights, random_game, save_pairs, save_text, trainer
 from zoo.models import models
 from zoo.tasks import VisionModel
 
 SMALL = {"ResNet": {"depth": 20}}
 NARROW = {
-    "AlphaGoPolicy": {"depth": 3, "width": 0.15, "lr": 0.01},
+    "AlphaGoPolicy": {"depth": 3, "width": 0.1},
     "ResNet": {"width": 0.125},
     "LeNet": {"activation": "relu"},
 }
@@ -58,8 +59,8 @@ def test_it_overfits_a_batch_with_every_parameter_and_its_checkpoint_round_trips
     elif issubclass(models()[name], zoo.Translator):
         data = ParallelText(save_pairs("pairs.txt", 4), val_size=0, test_size=0)
     else:
-        save_games("games", 1)
-        data = GoGames("games", val_size=0, test_size=0, symmetries=False)
+        Path("game.sgf").write_text(random_game(0, 12, side=4))  # within a shallow network's sight
+        data = GoGames("game.sgf", val_size=0, test_size=0, symmetries=False)
     model = getattr(zoo, name).for_data(data, schedule="constant", warmup=0, **NARROW.get(name, {}))
     fitted = trainer(max_epochs=300, callbacks=[watch := UntilFitted()])
     fitted.fit(model, data)

@@ -1,5 +1,6 @@
 """Running one contender in a process of its own."""
 
+import csv
 import json
 import os
 import subprocess
@@ -44,12 +45,13 @@ def script(name: str, *args: object) -> Result:
 
 
 def zoo_fit(flags: str, test: bool = False) -> Result:
-    """The real `zoo fit`, with its logging, checkpoints and report. Gives its summary too."""
+    """The real `zoo fit`, with its logging, checkpoints and report. Gives its summary and `curves` too."""
     with tempfile.TemporaryDirectory() as folder:
         result = run("-m", "zoo", "fit", *flags.split(), "--trainer.devices=1", "--run_dir", folder)
         if test:
             run("-m", "zoo", "test", "--ckpt_path", Path(folder, "checkpoints", "best.ckpt"))
         summary = json.loads(Path(folder, "summary.json").read_text())
+        summary["curves"] = list(csv.DictReader(Path(folder, "metrics.csv").read_text().splitlines()))
     return result | summary | {"rate": summary["train/samples_per_second"], "seconds": summary["train/seconds"]}
 
 

@@ -68,10 +68,16 @@ class Tutorial(L.LightningModule):
     def on_train_start(self) -> None:
         self.start = perf_counter()
 
-    def on_train_end(self) -> None:
-        if self.device.type == "cuda":
-            torch.cuda.synchronize()
-        self.seconds = perf_counter() - self.start
+    def elapsed(self) -> float:
+        torch.get_device_module(self.device).synchronize()
+        return perf_counter() - self.start
+
+    def on_train_batch_end(self, *_: Any) -> None:
+        if self.global_step == 1:
+            self.first = self.elapsed()
+
+    def on_train_epoch_end(self) -> None:
+        self.seconds = self.elapsed()
 
 
 def main() -> dict[str, float]:
@@ -101,7 +107,8 @@ def main() -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         trainer = L.Trainer(max_epochs=options.epochs, devices=1, default_root_dir=folder, enable_progress_bar=False)
         trainer.fit(model, train_loader, val_loader)
-    return {"rate": options.epochs * options.samples / model.seconds}
+    samples = options.epochs * options.samples
+    return {"rate": samples / model.seconds, "steady": (samples - options.batch) / (model.seconds - model.first)}
 
 
 if __name__ == "__main__":

@@ -14,14 +14,14 @@ from benchmarks.measure import Line, in_turns, script, zoo_fit
 from benchmarks.training import rate_lines
 from datamodules.storage import data_dir
 
-# Our options, the peer, the side of the images, the batch and the updates that are timed.
+# Our options, the peer, the side of the images, the batch and the updates that are made.
 ARCHITECTURES: dict[str, tuple[dict[str, Any], str, int, int, int]] = {
-    "AlexNet": ({"variant": "torchvision"}, "torchvision/alexnet", 224, 128, 8),
-    "VGG": ({}, "torchvision/vgg11", 224, 32, 4),
-    "GoogLeNet": ({"variant": "torchvision"}, "torchvision/googlenet", 224, 32, 8),
-    "InceptionV3": ({}, "torchvision/inception_v3", 299, 16, 6),
-    "InceptionV4": ({}, "timm/inception_v4", 299, 16, 4),
-    "InceptionResNetV2": ({}, "timm/inception_resnet_v2", 299, 16, 4),
+    "AlexNet": ({"variant": "torchvision"}, "torchvision/alexnet", 224, 128, 5),
+    "VGG": ({}, "torchvision/vgg11", 224, 32, 3),
+    "GoogLeNet": ({"variant": "torchvision"}, "torchvision/googlenet", 224, 32, 5),
+    "InceptionV3": ({}, "torchvision/inception_v3", 299, 16, 3),
+    "InceptionV4": ({}, "timm/inception_v4", 299, 16, 3),
+    "InceptionResNetV2": ({}, "timm/inception_resnet_v2", 299, 16, 3),
     "ViT": ({}, "timm/vit_base_patch16_224", 224, 16, 3),
 }
 
@@ -75,15 +75,22 @@ def photo_pipeline(rounds: int) -> Iterator[Line]:
 
 
 def architecture(name: str, rounds: int) -> Iterator[Line]:
-    """A few updates of plain SGD on photos at the paper's size."""
+    """A few updates of plain SGD on photos at the paper's size. The first, which builds kernels, is not timed."""
     options, peer, size, batch, updates = ARCHITECTURES[name]
     with jpeg_folder(batch * updates) as folder:
         ours = f"--model {name} --model.optimizer sgd --model.lr 0.0001 --trainer.max_epochs 1 --data ImageFolder"
         ours += f" --data.path {folder} --data.image_size {size} --data.batch_size {batch} --data.val_size 0"
         ours += " --data.test_size 0" + "".join(f" --model.{option} {value}" for option, value in options.items())
         theirs = f"--data={folder} --lr=0.0001 --size={size} --batch={batch} --samples={batch * updates} --workers=1"
-        contenders = {"zoo fit": partial(zoo_fit, ours), peer: partial(script, "peer_lightning", peer, *theirs.split())}
-        results = in_turns(contenders, rounds, "rate")
+
+        def steady_fit() -> dict[str, Any]:
+            result = zoo_fit(f"{ours} --trainer.log_every_n_steps 1")
+            ends = [float(row["seconds"]) for row in result["curves"] if row["step/loss"]]
+            return result | {"steady": batch * (len(ends) - 1) / (ends[-1] - ends[0])}
+
+        tutorial = partial(script, "peer_lightning", peer, *theirs.split())
+        results = in_turns({"zoo fit": steady_fit, peer: tutorial}, rounds, "steady")
+    results = {who: result | {"rate": result["steady"]} for who, result in results.items()}
     yield from rate_lines(results, script("probes", "flops", name, size, 3, json.dumps(options)))
 
 

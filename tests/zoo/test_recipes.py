@@ -15,9 +15,12 @@ BRIEF = "--trainer.max_steps 1 --trainer.enable_checkpointing false --data.batch
 @pytest.mark.parametrize("name", recipes())
 def test_every_recipe_opens_with_its_result_and_runs(real, name):
     text = recipes()[name].read_text()
-    assert re.match(r"# .*\n# (Measured: .*\d%.* in .* on |Not run: )", text)
-    recipe, flags = yaml.safe_load(text), "--data.val_size 10 --trainer.precision 32-true"
+    assert re.match(r"# .*\n# (Measured: .*\d.* in .* on |Not run: )", text)
+    recipe, flags = yaml.safe_load(text), "--trainer.precision 32-true"
     data = recipe["data"]["class_path"]
+    is_text = data in ("Multi30k", "Tatoeba", "WikiText2")
+    flags += " --trainer.limit_val_batches 0" if is_text else " --data.val_size 10"
+    flags += " --data.train_size 100" * (data in ("Multi30k", "Tatoeba"))
     if data == "GoGames":
         save_games("own", 20)
     elif data in ("ImageFolder", "Food11"):

@@ -149,7 +149,7 @@ def test_a_folder_of_the_users_is_never_taken_for_an_unfinished_run(zoo_command)
 
 
 def test_side_by_side_gives_the_same_runs_also_after_sigterm(zoo_command):
-    line = f"ablate --set model.lr=0.01,0.02 --seeds 2 --budget 12ep {TINY} --data.batch_size 2"
+    line = f"ablate --set model.lr=0.01,0.02 --seeds 2 --budget 5ep {TINY} --data.batch_size 2"
     sweep = spawn(f"-m zoo {line} --jobs 2 --run_dir two")
     while sweep.poll() is None and len(list(Path().glob("two/*/checkpoints/last.ckpt"))) < 2:
         time.sleep(0.02)

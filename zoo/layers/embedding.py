@@ -12,6 +12,7 @@ class TokenEmbedding(nn.Embedding):
     """A table of small weights, read out times √D, so that it can serve as the output layer too."""
 
     def reset_parameters(self) -> None:
+        require(self.embedding_dim >= 1, "An embedding's width must be at least 1.")
         nn.init.normal_(self.weight, std=self.embedding_dim**-0.5)
 
     def forward(self, tokens: Tensor) -> Tensor:

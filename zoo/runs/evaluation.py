@@ -48,9 +48,9 @@ class Evaluation:
         loop = trainer.validate if self.split == "val" else trainer.test
         results = loop(model, datamodule=cli.datamodule, verbose=False)
         require(results, f"There is no {cli.command} data to score. If --data.val_size is 0, use `zoo test`.")
-        self.scores = standard({name: value for result in results for name, value in result.items()})
-        if isinstance(model, Task):
-            self.scores.update({f"{self.split}/{name}": text for name, text in model.signatures().items()})
+        scores = standard({name: value for result in results for name, value in result.items()})
+        signatures = model.signatures() if isinstance(model, Task) else {}
+        self.scores = {**scores, **{f"{self.split}/{name}": text for name, text in signatures.items()}}
         if run and trainer.is_global_zero:
             self._record(run)
 

@@ -229,4 +229,10 @@ def test_list(zoo_command):
         "GoGames",
         "ImageFolder",
         "MNIST",
+        "Multi30k",
+        "ParallelText",
+        "Tatoeba",
+        "TextFile",
+        "TimeMachine",
+        "WikiText2",
     ]

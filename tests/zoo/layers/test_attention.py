@@ -3,6 +3,7 @@ import math
 import pytest
 import torch
 from torch import nn
+from torch.testing import assert_close
 
 from support import copy_weights
 from zoo import layers
@@ -10,7 +11,6 @@ from zoo.layers.recurrent import GRUEncoder
 
 MASK = torch.arange(5) < torch.tensor([5, 3])[:, None]
 FUTURE = torch.ones(5, 5, dtype=torch.bool).triu(1)
-close = torch.testing.assert_close
 
 
 def reference_attention():
@@ -35,8 +35,8 @@ def test_self_attention_equals_torchs(causal, padded):
     copy_weights(reference, ours)
     masks = {"key_padding_mask": ~MASK if padded else None, "attn_mask": FUTURE if causal else None}
     output, weights = reference(x, x, x, average_attn_weights=False, **masks)
-    close(ours(x, MASK if padded else None), output)
-    close(ours.weights(x, MASK if padded else None), weights)
+    assert_close(ours(x, MASK if padded else None), output)
+    assert_close(ours.weights(x, MASK if padded else None), weights)
 
 
 def test_cross_attention_equals_torchs_and_serves_a_beam():
@@ -49,13 +49,13 @@ def test_cross_attention_equals_torchs_and_serves_a_beam():
     ours.load_state_dict(cross_weights(reference))
     copies = memory.repeat_interleave(3, 0)
     output, weights = reference(x, copies, copies, ~MASK.repeat_interleave(3, 0), average_attn_weights=False)
-    close(ours(x, ours.remember(memory), MASK), output)
-    close(ours.weights(x[::3], memory, MASK), weights[::3])
+    assert_close(ours(x, ours.remember(memory), MASK), output)
+    assert_close(ours.weights(x[::3], memory, MASK), weights[::3])
 
 
 def test_a_cache_gives_what_one_pass_gives():
     attention, x, cache = layers.MultiHeadAttention(8, 2, causal=True), torch.randn(2, 6, 8), []
-    close(torch.cat([attention(part, cache=cache) for part in x.split([2, 1, 3], 1)], 1), attention(x))
+    assert_close(torch.cat([attention(part, cache=cache) for part in x.split([2, 1, 3], 1)], 1), attention(x))
 
 
 @pytest.mark.parametrize("norm", ["pre", "post"])
@@ -73,9 +73,11 @@ def test_blocks_equal_torchs(norm, decoder):
     if decoder:
         ours.cross_attention.load_state_dict(cross_weights(reference.multihead_attn))
         ours.cross_attention_norm = reference.norm2
-        close(ours(x, memory=memory, memory_mask=MASK), reference(x, memory, FUTURE, memory_key_padding_mask=~MASK))
+        assert_close(
+            ours(x, memory=memory, memory_mask=MASK), reference(x, memory, FUTURE, memory_key_padding_mask=~MASK)
+        )
     else:
-        close(ours(x, MASK), reference(x, src_key_padding_mask=~MASK))
+        assert_close(ours(x, MASK), reference(x, src_key_padding_mask=~MASK))
 
 
 def test_additive_attention_follows_its_formula():
@@ -83,7 +85,7 @@ def test_additive_attention_follows_its_formula():
     scores = torch.stack(
         [attention.score @ (attention.query(queries[1, 0]) + attention.key(k)).tanh() for k in keys[1, :3]]
     )
-    close(attention(queries, attention.key(keys), keys, MASK[:, None])[1, 0], scores.softmax(0) @ keys[1, :3])
+    assert_close(attention(queries, attention.key(keys), keys, MASK[:, None])[1, 0], scores.softmax(0) @ keys[1, :3])
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
@@ -100,7 +102,7 @@ def test_a_query_that_may_look_nowhere_gets_zeros(attention, dtype):
 def test_sinusoids_alternate_by_column_and_are_added():
     table = layers.SinusoidalPositions()(torch.ones(1, 3, 6), start=4)[0] - 1
     expected = [[wave(i / 10000 ** (2 * j / 6)) for j in range(3) for wave in (math.sin, math.cos)] for i in (4, 5, 6)]
-    close(table, torch.tensor(expected))
+    assert_close(table, torch.tensor(expected))
 
 
 @pytest.mark.parametrize("name", ["RNN", "GRU", "LSTM"])
@@ -110,14 +112,14 @@ def test_cells_equal_the_fused_layers(name):
     state = tuple(torch.zeros(2, 2, 4)) if name == "LSTM" else torch.zeros(2, 4)
     for x, expected in zip(xs, fused(xs)[0], strict=True):
         state = cell(x, state)
-        close(state[0] if name == "LSTM" else state, expected)
+        assert_close(state[0] if name == "LSTM" else state, expected)
 
 
 def test_the_textbooks_gru_resets_before_the_product():
     cell, x, h = layers.GRUCell(3, 4, reset_first=True), torch.randn(2, 3), torch.randn(2, 4)
     reset, update, _ = (cell.input(x) + cell.recurrent(h)).sigmoid().chunk(3, 1)
     candidate = (cell.input(x) + cell.recurrent(reset * h))[:, 8:].tanh()
-    close(cell(x, h), update * h + (1 - update) * candidate)
+    assert_close(cell(x, h), update * h + (1 - update) * candidate)
 
 
 def test_the_encoder_equals_a_packed_bidirectional_gru():
@@ -126,8 +128,8 @@ def test_the_encoder_equals_a_packed_bidirectional_gru():
     x = torch.randn(2, 5, 3)
     packed, final = reference(nn.utils.rnn.pack_padded_sequence(x, [5, 3], batch_first=True))
     outputs, state = ours(x, MASK)
-    close(outputs[MASK], nn.utils.rnn.pad_packed_sequence(packed, batch_first=True)[0][MASK])
-    close(state, final.transpose(0, 1).reshape(2, 2, 8))
+    assert_close(outputs[MASK], nn.utils.rnn.pad_packed_sequence(packed, batch_first=True)[0][MASK])
+    assert_close(state, final.transpose(0, 1).reshape(2, 2, 8))
 
 
 def test_dropout_drops_its_share_and_keeps_the_mean():

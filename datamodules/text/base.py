@@ -46,5 +46,6 @@ class Tokenized(DataModule[CodecT]):
 
     def remembered(self, what: object, build: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         """What `build` returns, from the cache while the files and options are the same."""
-        options = (self.sources(), self.reading(), self.blank, self.min_count, self.vocab_size, what)
-        return Entry(type(self).__name__, self.sources(), options).load(build)
+        sources = self.sources()
+        options = (sources, self.reading(), self.blank, self.min_count, self.vocab_size, what)
+        return Entry(type(self).__name__, sources, options).load(build)

@@ -1,0 +1,17 @@
+# An LSTM on The Time Machine by characters, with the last tenth held out.
+# Measured: 3.79 test perplexity in 75 s on 1 core of an AMD EPYC (AVX-512).
+model:
+  class_path: LSTM
+  init_args:
+    hidden: 384
+    dropout: 0.3
+    optimizer: muon
+    lr: 0.01
+    weight_decay: 0.3
+    schedule: linear
+data:
+  class_path: TimeMachine
+  init_args: {steps: 48}
+trainer:
+  max_epochs: 20
+  precision: bf16-mixed

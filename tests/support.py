@@ -25,6 +25,7 @@ from zoo.tasks.weights import find_weights
 TESTS = Path(__file__).parent
 COLOURS = ("red", "green", "blue")
 QUICK = "--model MLP --model.hidden [32] --model.lr 0.01 --data Digits --trainer.max_epochs 3 --trainer.accelerator cpu"
+CUDA = pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device"))
 
 
 class Outcome(NamedTuple):

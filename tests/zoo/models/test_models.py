@@ -10,7 +10,7 @@ from torch import nn
 
 import zoo
 from datamodules import Digits, GoGames, ParallelText, TextFile
-from support import assert_same, copy_weights, random_game, save_pairs, save_text, trainer
+from support import CUDA, assert_same, copy_weights, random_game, save_pairs, save_text, trainer
 from zoo.models import models
 from zoo.tasks import VisionModel
 
@@ -50,8 +50,9 @@ class UntilFitted(L.Callback):
         trainer.should_stop = self.loss < 0.2
 
 
+@pytest.mark.parametrize("accelerator", ["cpu", CUDA])
 @pytest.mark.parametrize("name", models())
-def test_it_overfits_a_batch_with_every_parameter_and_its_checkpoint_round_trips(name):
+def test_it_overfits_a_batch_with_every_parameter_and_its_checkpoint_round_trips(name, accelerator):
     if name in IMAGE_MODELS:
         data = Digits(train_size=10, val_size=0, image_size=16)
     elif issubclass(models()[name], zoo.LanguageModel):
@@ -62,7 +63,8 @@ def test_it_overfits_a_batch_with_every_parameter_and_its_checkpoint_round_trips
         Path("game.sgf").write_text(random_game(0, 12, side=4))  # within a shallow network's sight
         data = GoGames("game.sgf", val_size=0, test_size=0, symmetries=False)
     model = getattr(zoo, name).for_data(data, schedule="constant", warmup=0, **NARROW.get(name, {}))
-    fitted = trainer(max_epochs=300, callbacks=[watch := UntilFitted()])
+    device = {"accelerator": accelerator, "devices": 1, "precision": "32" if accelerator == "cpu" else "bf16-mixed"}
+    fitted = trainer(max_epochs=300, callbacks=[watch := UntilFitted()], **device)
     fitted.fit(model, data)
     assert watch.loss < 0.2
     assert watch.reached == {name for name, _ in model.named_parameters()}

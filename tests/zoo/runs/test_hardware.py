@@ -6,7 +6,7 @@ import torch
 
 import zoo
 from datamodules import Digits
-from support import QUICK, assert_same, finish, spawn, succeed, summary, trainer, weights
+from support import CUDA, QUICK, assert_same, finish, spawn, succeed, summary, trainer, weights
 
 
 def free_port():
@@ -89,11 +89,10 @@ def test_two_nodes_on_loopback_train(start):
     assert summary(folder)["val/accuracy"] > 0.85
 
 
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 needs_mps = pytest.mark.skipif(not torch.backends.mps.is_available(), reason="there is no Apple GPU")
 
 
-@pytest.mark.parametrize("accelerator", [pytest.param("cuda", marks=needs_cuda), pytest.param("mps", marks=needs_mps)])
+@pytest.mark.parametrize("accelerator", [CUDA, pytest.param("mps", marks=needs_mps)])
 def test_a_gpu_trains_and_its_checkpoint_scores_on_the_cpu(zoo_command, accelerator):
     augmented = "--data.crop 1 --data.cutout 2 --data.mixup 0.1"
     zoo_command(
@@ -104,7 +103,7 @@ def test_a_gpu_trains_and_its_checkpoint_scores_on_the_cpu(zoo_command, accelera
     assert summary("gpu")["test/accuracy"] > 0.9
 
 
-@pytest.mark.parametrize("accelerator", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+@pytest.mark.parametrize("accelerator", ["cpu", CUDA])
 def test_batches_are_made_on_the_device_and_convolutions_are_channels_last(accelerator):
     seen = []
 

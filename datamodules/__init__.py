@@ -6,6 +6,10 @@ from datamodules.codec import Codec
 from datamodules.errors import UserError
 from datamodules.go.codec import GoCodec
 from datamodules.go.games import GoGames
+from datamodules.graphs.base import GraphDataModule
+from datamodules.graphs.codec import GraphCodec
+from datamodules.graphs.graph_files import GraphFiles
+from datamodules.graphs.planetoid import Cora, Planetoid
 from datamodules.images.base import ImageDataModule
 from datamodules.images.cifar10 import CIFAR10
 from datamodules.images.codec import ImageCodec
@@ -14,6 +18,13 @@ from datamodules.images.distorted_mnist import DistortedMNIST
 from datamodules.images.folder import ImageFolder
 from datamodules.images.food11 import Food11
 from datamodules.images.mnist import MNIST, FashionMNIST
+from datamodules.sequences.base import SequenceDataModule
+from datamodules.sequences.codec import SentenceCodec, TagCodec, VectorCodec
+from datamodules.sequences.labelled_text import LabelledText
+from datamodules.sequences.listops import ListOps
+from datamodules.sequences.sst2 import SST2
+from datamodules.sequences.treebank import CoNLLU
+from datamodules.sequences.vectors import VectorSequences
 from datamodules.text.codec import TextCodec, TranslationCodec
 from datamodules.text.multi30k import Multi30k
 from datamodules.text.parallel_text import ParallelText
@@ -22,12 +33,16 @@ from datamodules.text.text_file import TextFile
 from datamodules.text.time_machine import TimeMachine
 from datamodules.text.vocabulary import Vocabulary
 from datamodules.text.wikitext2 import WikiText2
+from datamodules.text.wordpieces import WordPieces
 
 __all__ = [
     "CIFAR10",
     "MNIST",
+    "SST2",
     "Batches",
+    "CoNLLU",
     "Codec",
+    "Cora",
     "DataModule",
     "Digits",
     "DistortedMNIST",
@@ -35,17 +50,29 @@ __all__ = [
     "Food11",
     "GoCodec",
     "GoGames",
+    "GraphCodec",
+    "GraphDataModule",
+    "GraphFiles",
     "ImageCodec",
     "ImageDataModule",
     "ImageFolder",
+    "LabelledText",
+    "ListOps",
     "Multi30k",
     "ParallelText",
+    "Planetoid",
+    "SentenceCodec",
+    "SequenceDataModule",
+    "TagCodec",
     "Tatoeba",
     "TextCodec",
     "TextFile",
     "TimeMachine",
     "TranslationCodec",
     "UserError",
+    "VectorCodec",
+    "VectorSequences",
     "Vocabulary",
     "WikiText2",
+    "WordPieces",
 ]

@@ -102,6 +102,7 @@ class DataModule(L.LightningDataModule, Generic[CodecT]):
         return self._batches("val", self.eval_batch_size) if self.size("val") else []
 
     def test_dataloader(self) -> Batches:
+        require(self.size("test"), "Nothing was held out for testing.\nUse `zoo validate`, or give --data.test_path.")
         return self._batches("test", self.eval_batch_size)
 
     def predict_dataloader(self) -> Batches:

@@ -12,6 +12,7 @@ from torch import Tensor
 from datamodules.errors import require
 
 Key = tuple[int, int, int, int]  # seed, epoch, step, rank: everything that a batch's random numbers depend on
+IGNORED = -100  # the label of a position that no loss or score counts, as in torch's losses
 POOL = 100  # batches whose samples are sorted by length together
 
 

@@ -1,10 +1,17 @@
 """Splits that depend on the labels alone, never on the run's seed."""
 
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from datamodules.errors import require
+
+T = TypeVar("T")
 
 
 def stratified_order(labels: Tensor) -> Tensor:
@@ -38,3 +45,20 @@ def divide(order: Tensor, held_out: dict[str, int | float], train_size: int | fl
         splits[name], rest = rest[:taken], rest[taken:]
     splits["train"] = rest[: training_count(train_size, len(rest))]
     return {name: indices.sort().values for name, indices in splits.items()}
+
+
+def divide_groups(
+    samples: Sequence[T],
+    group: Callable[[T], str],
+    labels: Tensor | None,
+    held_out: dict[str, int | float],
+    train_size: int | float | None = None,
+) -> dict[str, list[T]]:
+    """Like `divide`, for groups of samples that must stay together. The samples' order plays no part."""
+    members = defaultdict(list)
+    for place, sample in enumerate(samples):
+        members[group(sample)].append(place)
+    groups = [members[name] for name in sorted(members, key=lambda name: zlib.crc32(name.encode()))]
+    order = torch.arange(len(groups)) if labels is None else stratified_order(labels[[each[0] for each in groups]])
+    splits = divide(order, held_out, train_size)
+    return {name: [samples[place] for i in rows.tolist() for place in groups[i]] for name, rows in splits.items()}

@@ -33,6 +33,14 @@ def files_below(folder: Path, suffixes: Collection[str]) -> list[str]:
     return sorted(found)
 
 
+def file_in(folder: Path, name: str) -> Path:
+    """A folder's file of a name, in any letter case. A file stands for its folder."""
+    folder = folder if folder.is_dir() else folder.parent
+    found = [file for file in sorted(folder.iterdir()) if file.name.lower() == name]
+    require(found, f"{folder} holds no {name}.")
+    return found[-1]
+
+
 class UserFiles:
     """A mixin for data under `path`. A split that has no files of its own is drawn from the training files."""
 

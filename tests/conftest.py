@@ -13,7 +13,8 @@ from support import QUICK, Command
 settings.register_profile("quick", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("quick")
 FOLDERS = {"CIFAR10": "cifar-10-batches-bin", "DistortedMNIST": "MNIST", "WikiText2": "wikitext-2"}
-FOLDERS |= {name: name.lower() for name in ("Multi30k", "Tatoeba", "TimeMachine")}
+FOLDERS |= {name: name.lower() for name in ("Multi30k", "Tatoeba", "TimeMachine", "SST2", "Cora")}
+FOLDERS["CoNLLU"] = "ud-english-lines"
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -165,6 +165,41 @@ def save_text(path, lines):
     return path
 
 
+def labelled_numbers(count):
+    """Different sentences of numbers, each labelled by whether it has a one or a two."""
+    return [
+        (text, "low" if {"one", "two"} & set(text.lower()[:-1].split()) else "high") for text, _ in number_pairs(count)
+    ]
+
+
+def save_labelled(path, count):
+    Path(path).write_text("text,label\n" + "".join(f"{text},{label}\n" for text, label in labelled_numbers(count)))
+    return path
+
+
+def save_treebank(path, count):
+    """Sentences of numbers, in which the first is a noun."""
+    with open(path, "w") as file:
+        for text, _ in number_pairs(count):
+            for i, word in enumerate([*text[:-1].split(), "."], 1):
+                tag = "PUNCT" if word == "." else "NOUN" if i == 1 else "NUM"
+                print(i, word, "_", tag, *"______", sep="\t", file=file)
+            print(file=file)
+    return path
+
+
+def save_graph(folder, nodes):
+    """Two rings. A node's features hint at its ring."""
+    rng, rings = np.random.default_rng(0), ["even", "odd"]
+    rows = [f"n{i},{i % 2 + rng.normal() / 2:.3f},{rng.normal():.3f},{rings[i % 2]}\n" for i in range(nodes)]
+    Path(folder).mkdir()
+    Path(folder, "nodes.csv").write_text("id,hint,noise,label\n" + "".join(rows))
+    Path(folder, "edges.csv").write_text(
+        "source,target\n" + "".join(f"n{i},n{(i + 2) % nodes}\n" for i in range(nodes))
+    )
+    return folder
+
+
 @contextmanager
 def serving(handler):
     """The address of a server on loopback."""

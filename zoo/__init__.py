@@ -14,10 +14,18 @@ if TYPE_CHECKING:
     from zoo.experiments.ablation import ablate as ablate
     from zoo.experiments.study import study as study
     from zoo.models.attention.bahdanau import Bahdanau as Bahdanau
+    from zoo.models.attention.bert import BERT as BERT
+    from zoo.models.attention.bert import BERTClassifier as BERTClassifier
+    from zoo.models.attention.bert import BERTTagger as BERTTagger
+    from zoo.models.attention.self_attention import SelfAttentionClassifier as SelfAttentionClassifier
+    from zoo.models.attention.self_attention import SelfAttentionTagger as SelfAttentionTagger
     from zoo.models.attention.transformer import Transformer as Transformer
     from zoo.models.attention.transformer_lm import TransformerLM as TransformerLM
     from zoo.models.basic.mlp import MLP as MLP
     from zoo.models.basic.softmax_regression import SoftmaxRegression as SoftmaxRegression
+    from zoo.models.graph.gat import GAT as GAT
+    from zoo.models.recurrent.birnn import BiRNNClassifier as BiRNNClassifier
+    from zoo.models.recurrent.birnn import BiRNNTagger as BiRNNTagger
     from zoo.models.recurrent.gru import GRU as GRU
     from zoo.models.recurrent.lstm import LSTM as LSTM
     from zoo.models.recurrent.lstmn import LSTMN as LSTMN
@@ -42,6 +50,10 @@ if TYPE_CHECKING:
     from zoo.tasks import Classifier as Classifier
     from zoo.tasks import ImageClassifier as ImageClassifier
     from zoo.tasks import LanguageModel as LanguageModel
+    from zoo.tasks import MaskedLM as MaskedLM
+    from zoo.tasks import NodeClassifier as NodeClassifier
+    from zoo.tasks import SequenceClassifier as SequenceClassifier
+    from zoo.tasks import Tagger as Tagger
     from zoo.tasks import Task as Task
     from zoo.tasks import Translator as Translator
 
@@ -50,6 +62,10 @@ _HOMES = {
     "Classifier": "zoo.tasks",
     "ImageClassifier": "zoo.tasks",
     "LanguageModel": "zoo.tasks",
+    "MaskedLM": "zoo.tasks",
+    "NodeClassifier": "zoo.tasks",
+    "SequenceClassifier": "zoo.tasks",
+    "Tagger": "zoo.tasks",
     "Task": "zoo.tasks",
     "Translator": "zoo.tasks",
     "UserError": "datamodules",

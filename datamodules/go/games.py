@@ -10,8 +10,7 @@ from lightning.pytorch.trainer.states import TrainerFn
 from torch import Tensor
 
 from datamodules.base import DataModule, Gather, Split
-from datamodules.batches import Batches, Key
-from datamodules.errors import require
+from datamodules.batches import Key
 from datamodules.go.codec import GoCodec, symmetries
 from datamodules.go.collection import Collection, describe
 from datamodules.splits import divide
@@ -100,7 +99,3 @@ class GoGames(UserFiles, DataModule[GoCodec]):
             lines += describe((games := self.collection(split)).left_out, games.examples)
             lines.append(f"The {split} split has {len(self.games(split)):,} games, {self.size(split):,} positions.")
         self.say("\n".join(dict.fromkeys(lines)))
-
-    def test_dataloader(self) -> Batches:
-        require(self.size("test"), "No games were held out for testing.\nUse `zoo validate`, or give --data.test_path.")
-        return super().test_dataloader()

@@ -113,7 +113,7 @@ class ImageDataModule(DataModule[ImageCodec]):
     def fit_codec(self) -> ImageCodec:
         store = self.store("train")
         size = self.image_size or self.dictated.get("size") or store.pixels.shape[1]
-        mean, std = (self.dictated["mean"], self.dictated["std"]) if self.dictated else self.statistics()
+        mean, std = (self.dictated["mean"], self.dictated["std"]) if "mean" in self.dictated else self.statistics()
         return ImageCodec(self.classes, size, mean, std, mirror=self.flip)
 
     def statistics(self) -> Statistics:

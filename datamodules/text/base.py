@@ -1,11 +1,13 @@
 """What the DataModules of text share: the choice of tokens, and the cache."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from datamodules.base import CodecT, DataModule
 from datamodules.cache import Entry
+from datamodules.text.codec import vocabulary_from
 from datamodules.text.vocabulary import Vocabulary
 
 
@@ -40,9 +42,17 @@ class Tokenized(DataModule[CodecT]):
         """The options that decide which text each split gets from those files."""
         return None
 
-    def learn(self, texts: Iterable[str]) -> Vocabulary:
-        """A vocabulary for some training text."""
-        return self.blank.fit(texts, self.min_count, self.vocab_size)
+    def vocabulary(self, texts: Callable[[], Iterable[str]], of: object = None) -> Vocabulary:
+        """The vocabulary that the model brings, or else one for the training text, of the kind that the model needs.
+
+        `of` tells the text from others that the same files and options give.
+        """
+        brought = self.dictated.get("vocabulary")
+        if brought is not None and brought.is_learned:
+            return brought
+        blank = self.blank if brought is None else replace(brought, lowercase=self.blank.lowercase)
+        fields = self.remembered((blank, of), lambda: vars(blank.fit(texts(), self.min_count, self.vocab_size)))
+        return vocabulary_from(fields)
 
     def remembered(self, what: object, build: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         """What `build` returns, from the cache while the files and options are the same."""

@@ -106,16 +106,14 @@ class Bitext(Tokenized[TranslationCodec]):
         return self.reverse, self.train_size
 
     def fit_codec(self) -> TranslationCodec:
-        def build() -> dict[str, Any]:
-            sides = list(zip(*self.pairs("train"), strict=True))
-            source, target = (
-                vars(self.learn(self.blank.alone(sentence(text)) for text in side))
-                for side in progress("Learning the vocabularies", iterable=sides)
-            )
-            sample = sides[1][:: 1 + len(sides[1]) // 1000]
-            return {"source": source, "target": target, "bleu_tokenizer": unspaced_script(sample) or "13a"}
+        pairs = self.pairs("train")
 
-        return TranslationCodec(**self.remembered("vocabularies", build))
+        def of_side(side: int) -> Vocabulary:
+            return self.vocabulary(lambda: (self.blank.alone(sentence(pair[side])) for pair in pairs), side)
+
+        source, target = map(of_side, progress("Learning the vocabularies", iterable=(0, 1)))
+        script = unspaced_script(pair[1] for pair in pairs[:: 1 + len(pairs) // 1000])
+        return TranslationCodec(source, target, script or "13a")
 
     def sentences(self, split: Split) -> tuple[Sentences, Sentences]:
         """A split's sources and targets as numbers."""
@@ -163,8 +161,7 @@ class Bitext(Tokenized[TranslationCodec]):
             )
 
     def test_dataloader(self) -> Batches:
-        require(self.size("test"), "No pairs were held out for testing.\nUse `zoo validate`, or give --data.test_path.")
-        if cut := self.cut("test"):
+        if self.size("test") and (cut := self.cut("test")):
             self.say(f"{cut:,} test pairs were cut to {MAX_TOKENS} tokens. They are scored against whole references.")
         return super().test_dataloader()
 

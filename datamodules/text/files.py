@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import unicodedata
 import zipfile
 import zlib
@@ -15,6 +16,7 @@ from datamodules.errors import UserError, require
 from datamodules.user_files import is_hidden
 
 BLOCK = 2**18  # characters that are handled at a time
+QUOTED = re.compile('"[^"]*(?:""[^"]*)*"')
 NAME_ENCODING = "Name its encoding with --data.encoding, such as gb18030, big5, cp1252 or utf-16."
 
 
@@ -27,6 +29,15 @@ def tidy(text: str) -> str:
 def sentence(text: str) -> str:
     """Tidy text on one line, with single spaces."""
     return " ".join(tidy(text).split())
+
+
+def unquoted(cells: list[str]) -> list[str]:
+    """Quotes are text, unless all of them are a spreadsheet's: around every cell, or around cells with doubled ones."""
+    quoted = [cell for cell in cells if '"' in cell]
+    around_all = len(quoted) == sum(map(bool, cells))
+    if not (all(map(QUOTED.fullmatch, quoted)) and (around_all or any('""' in cell for cell in quoted))):
+        return cells
+    return [cell[1:-1].replace('""', '"') if '"' in cell else cell for cell in cells]
 
 
 def lines(path: Path, encoding: str = "utf-8", advice: str = NAME_ENCODING, limit: int = -1) -> Iterator[str]:

@@ -1,14 +1,12 @@
 """Sentence pairs from a tab-separated file, or from two files whose lines match."""
 
-import re
 from pathlib import Path
 
 from datamodules.errors import UserError, require
-from datamodules.text.files import lines
+from datamodules.text.files import lines, unquoted
 
 Pair = tuple[str, str]
 HEADERS = (("source", "target"), ("src", "tgt"), ("src", "trg"))
-QUOTED = re.compile('"[^"]*(?:""[^"]*)*"')
 
 
 def _cell(text: str) -> str:
@@ -34,20 +32,8 @@ def from_table(path: Path, encoding: str) -> list[Pair]:
     )
     numbered = widest == 3 and len(pairs) > 1 and all(source.isdecimal() for source, _ in pairs[1:])
     require(not numbered, f"The first column of {path} holds row numbers.\nRemove it.")
-    return _unquoted(pairs)
-
-
-def _unquoted(pairs: list[Pair]) -> list[Pair]:
-    """Quotes are text, unless all of them are a spreadsheet's: around every cell, or around cells with doubled ones."""
-    cells = [cell for pair in pairs for cell in pair if cell]
-    quoted = [cell for cell in cells if '"' in cell]
-    if not (all(map(QUOTED.fullmatch, quoted)) and (quoted == cells or any('""' in cell for cell in quoted))):
-        return pairs
-
-    def text(cell: str) -> str:
-        return cell[1:-1].replace('""', '"') if '"' in cell else cell
-
-    return [(text(source), text(target)) for source, target in pairs]
+    cells = unquoted([cell for pair in pairs for cell in pair])
+    return list(zip(cells[::2], cells[1::2], strict=True))
 
 
 def from_aligned(source: Path, target: Path, encoding: str) -> list[Pair]:

@@ -1,16 +1,12 @@
 """The user's own sentence pairs."""
 
-import zlib
-from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from datamodules.base import Split
 from datamodules.errors import require
-from datamodules.splits import divide
+from datamodules.splits import divide_groups
 from datamodules.text.bitext import Bitext
 from datamodules.text.files import sentence
 from datamodules.text.pair_files import Pair, from_aligned, from_table
@@ -73,12 +69,8 @@ class ParallelText(UserFiles, Bitext):
 
     @cached_property
     def _divided(self) -> dict[str, list[Pair]]:
-        by_source = defaultdict(list)
-        for pair in self._whole("train"):
-            by_source[sentence(pair[0]).casefold()].append(pair)
-        groups = [by_source[source] for source in sorted(by_source, key=lambda text: zlib.crc32(text.encode()))]
-        splits = divide(torch.arange(len(groups)), self.shares(self.val_size, self.test_size), None)
-        return {split: [pair for i in rows.tolist() for pair in groups[i]] for split, rows in splits.items()}
+        held_out = self.shares(self.val_size, self.test_size)
+        return divide_groups(self._whole("train"), lambda pair: sentence(pair[0]).casefold(), None, held_out)
 
     def read(self, split: Split) -> list[Pair]:
         return self._whole(split) if split != "train" and self.has_own(split) else self._divided[split]

@@ -5,7 +5,7 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -45,6 +45,16 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.tokens)
 
+    @property
+    def unknown(self) -> int:
+        """The number of what the vocabulary lacks."""
+        return UNK
+
+    @property
+    def frame(self) -> tuple[list[int], list[int]]:
+        """The tokens before and after a text that is to be labelled."""
+        return [], []
+
     def fit(self, texts: Iterable[str], min_count: int | None = None, size: int | None = None) -> "Vocabulary":
         """A vocabulary of this kind with up to `size` tokens, each seen `min_count` times or more."""
         min_count, size = min_count or TOKENS[self.kind].min_count, size or TOKENS[self.kind].vocab_size
@@ -53,10 +63,10 @@ class Vocabulary:
         del counts["\n"]
         if self.kind != "subword":
             return replace(self, tokens=tuple(torchtext.by_frequency(counts, SPECIALS, min_count, size)))
-        learner, share = Tokenizer(models.BPE()), min(1.0, SUBWORD_SAMPLE / max(1, counts.total()))
+        learner = Tokenizer(models.BPE())
         learner.pre_tokenizer = pre_tokenizers.CharDelimiterSplit("\n")
         learner.train_from_iterator(
-            (f"{piece}\n" * math.ceil(count * share) for piece, count in counts.items()),
+            repeated(counts),
             trainers.BpeTrainer(
                 vocab_size=size, min_frequency=min_count, special_tokens=list(SPECIALS), show_progress=False
             ),
@@ -69,6 +79,10 @@ class Vocabulary:
         """The text's pieces. Only for subwords is a piece more than one token."""
         text = text.lower() if self.lowercase else text
         return TOKENS[self.kind].cut(re.sub("[^A-Za-z]+", " ", text) if self.letters_only else text)
+
+    def words(self, sentence: str) -> list[str]:
+        """A sentence's pieces in their own letter case."""
+        return TOKENS[self.kind].cut(self.alone(sentence))
 
     def join(self, pieces: Sequence[str]) -> str:
         """The inverse of `cut`, as far as the kind of token has one."""
@@ -95,24 +109,33 @@ class Vocabulary:
         return hashlib.sha256(repr((self, self.tokens, self.merges)).encode()).hexdigest()
 
     @cached_property
-    def _numbers(self) -> "_Numbers":
-        return _Numbers(self)
+    def _numbers(self) -> "Numbers":
+        index = {token: number for number, token in enumerate(self.tokens)}
+        special = dict.fromkeys(SPECIALS, (UNK,)) | {"\n": (EOS,)}  # a typed "<pad>" is no padding
+        if self.kind != "subword":
+            return Numbers(lambda piece: [index.get(piece, UNK)], special)
+        subwords = models.BPE(index, list(self.merges), unk_token="<unk>")
+        return Numbers(lambda piece: [token.id for token in subwords.tokenize(piece)], special)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_numbers"}
 
 
-class _Numbers(dict[str, tuple[int, ...]]):
+class Numbers(dict[str, Sequence[int]]):
     """Each piece's numbers, worked out when it is first met."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self.index = {token: number for number, token in enumerate(vocabulary.tokens)}
-        merges = list(vocabulary.merges)
-        self.subwords = models.BPE(self.index, merges, unk_token="<unk>") if vocabulary.kind == "subword" else None
-        super().__init__(dict.fromkeys(SPECIALS, (UNK,)) | {"\n": (EOS,)})  # a typed "<pad>" is no padding
+    def __init__(self, encode: Callable[[str], Sequence[int]], known: Mapping[str, Sequence[int]]) -> None:
+        super().__init__(known)
+        self.encode = encode
 
-    def __missing__(self, piece: str) -> tuple[int, ...]:
-        if self.subwords is None:
-            numbers: tuple[int, ...] = (self.index.get(piece, UNK),)
-        else:
-            numbers = tuple(token.id for token in self.subwords.tokenize(piece))
+    def __missing__(self, piece: str) -> Sequence[int]:
+        numbers = self.encode(piece)
         if len(self) < 2**18:
             self[piece] = numbers
         return numbers
+
+
+def repeated(counts: Counter[str]) -> Iterator[str]:
+    """Text for a trainer of subwords, with a line for each time that a piece was counted."""
+    share = min(1.0, SUBWORD_SAMPLE / max(1, counts.total()))
+    return (f"{piece}\n" * math.ceil(count * share) for piece, count in counts.items())

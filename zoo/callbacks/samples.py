@@ -17,8 +17,9 @@ COPIED += ["multiprocessing_context", "generator", "prefetch_factor", "persisten
 
 def batch_length(batch: Any) -> int:
     """The number of samples in a batch."""
-    simple = isinstance(batch, tuple | list) and torch.is_tensor(batch[0])
-    return len(batch[0]) if simple else extract_batch_size(batch)
+    while isinstance(batch, tuple | list) and isinstance(batch[0], tuple | torch.Tensor):
+        batch = batch[0]
+    return len(batch) if torch.is_tensor(batch) else extract_batch_size(batch)
 
 
 class Samples:

@@ -9,18 +9,11 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from datamodules.errors import require
 from zoo.layers.dense import Dense
-
-
-def masked_softmax(scores: Tensor, mask: Tensor | None = None) -> Tensor:
-    """A softmax over the last axis's entries where the mask is True."""
-    if mask is None:
-        return scores.softmax(-1)
-    return scores.masked_fill(~mask, torch.finfo(scores.dtype).min).softmax(-1) * mask
+from zoo.layers.dot_product import Cache, attention_by_name, masked_softmax
 
 
 class AdditiveAttention(nn.Module):
@@ -43,45 +36,18 @@ class AdditiveAttention(nn.Module):
         return self.weights(queries, keys, values, mask) @ values  # (B, T, D)
 
 
-class DotProductAttention(nn.Module):
-    """`softmax(q kᵀ / √d) v` over `(..., T, d)` queries and `(..., S, d)` keys (Vaswani et al. 2017).
-
-    With `causal`, the queries stand for the last T positions, and none sees a later one.
-    """
-
-    def __init__(self, dropout: float = 0.0, causal: bool = False) -> None:
-        super().__init__()
-        self.dropout, self.causal = dropout, causal
-
-    def _visible(self, q: Tensor, k: Tensor, mask: Tensor | None) -> Tensor | None:
-        T, S = q.shape[-2], k.shape[-2]
-        if not self.causal or T == 1:
-            return mask
-        earlier = torch.ones(T, S, dtype=torch.bool, device=q.device).tril(S - T)
-        return earlier if mask is None else earlier & mask
-
-    def weights(self, q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None = None) -> Tensor:
-        """`(..., T, S)`."""
-        return masked_softmax(q / q.shape[-1] ** 0.5 @ k.mT, self._visible(q, k, mask))
-
-    def forward(self, q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None = None) -> Tensor:
-        if q.is_cpu and q.dtype == torch.bfloat16 and q.requires_grad:  # the fused backward is ten times slower there
-            return F.dropout(self.weights(q, k, v, mask), self.dropout, self.training) @ v
-        triangle = self.causal and mask is None and q.shape[-2] == k.shape[-2]  # the kernel needs no mask for that
-        mask = None if triangle else self._visible(q, k, mask)
-        return F.scaled_dot_product_attention(q, k, v, mask, self.dropout * self.training, triangle)
-
-
 class _Heads(nn.Module):
     """Dot-product attention in several subspaces, joined by an output projection."""
 
     output: nn.Module
 
-    def __init__(self, width: int, heads: int, dropout: float, causal: bool = False) -> None:
+    def __init__(
+        self, width: int, heads: int, dropout: float, causal: bool = False, kind: str = "full", window: int = 0
+    ) -> None:
         super().__init__()
         require(heads >= 1 and width % heads == 0, f"A width of {width} cannot be divided among {heads} heads.")
         self.heads, self.head_width = heads, width // heads
-        self.attend = DotProductAttention(dropout, causal)
+        self.attend = attention_by_name(kind, window, dropout, causal)
 
     def _split(self, x: Tensor) -> tuple[Tensor, ...]:
         return x.unflatten(2, (-1, self.heads, self.head_width)).transpose(1, 3).unbind(2)  # each (B, heads, T, d)
@@ -98,28 +64,24 @@ class MultiHeadAttention(_Heads):
     """Self-attention over `(B, T, D)`.
 
     A mask is `(B, S)` for padding, or `(B, T, S)`. A `cache` is a list, empty at first, in which the keys and values
-    of earlier calls are kept, so that a sequence can be given a part at a time.
+    of earlier calls are kept, so that a sequence can be given a part at a time. `kind` is full; truncated to `window`
+    positions on either side; or linear.
     """
 
-    def __init__(self, width: int, heads: int, dropout: float = 0.0, causal: bool = False) -> None:
-        super().__init__(width, heads, dropout, causal)
+    def __init__(
+        self, width: int, heads: int, dropout: float = 0.0, causal: bool = False, kind: str = "full", window: int = 16
+    ) -> None:
+        super().__init__(width, heads, dropout, causal, kind, window)
         self.qkv = Dense(width, 3 * width)
         self.output = Dense(width, width)
 
-    def _project(self, x: Tensor, cache: list[Tensor] | None) -> tuple[Tensor, ...]:
-        q, k, v = self._split(self.qkv(x))
-        return (q, torch.cat([cache[0], k], 2), torch.cat([cache[1], v], 2)) if cache else (q, k, v)
-
-    def weights(self, x: Tensor, mask: Tensor | None = None, cache: list[Tensor] | None = None) -> Tensor:
+    def weights(self, x: Tensor, mask: Tensor | None = None, cache: Cache = None) -> Tensor:
         """`(B, heads, T, S)`."""
-        q, k, v = self._project(x, cache)
-        return self.attend.weights(q, k, v, self._per_head(mask))
+        q, k, v = self._split(self.qkv(x))
+        return self.attend.weights(q, k, v, self._per_head(mask), cache)
 
-    def forward(self, x: Tensor, mask: Tensor | None = None, cache: list[Tensor] | None = None) -> Tensor:
-        q, k, v = self._project(x, cache)
-        if cache is not None:
-            cache[:] = k, v
-        return self._join(self.attend(q, k, v, self._per_head(mask)))
+    def forward(self, x: Tensor, mask: Tensor | None = None, cache: Cache = None) -> Tensor:
+        return self._join(self.attend(*self._split(self.qkv(x)), self._per_head(mask), cache))
 
 
 class CrossAttention(_Heads):

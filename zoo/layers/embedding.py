@@ -1,10 +1,11 @@
-"""Tokens and their positions as vectors, and vectors as scores for tokens."""
+"""Tokens as vectors, and vectors as scores for tokens."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from datamodules.errors import choose, require
+from datamodules.errors import require
+from datamodules.text.vocabulary import UNK
 from zoo.layers.dense import Dense
 
 
@@ -40,29 +41,15 @@ def token_head(width: int, embedding: TokenEmbedding | OneHot, tied: bool) -> nn
     return head if width == head.in_features else nn.Sequential(Dense(width, head.in_features), head)
 
 
-class SinusoidalPositions(nn.Module):
-    """Adds `sin(i / 10000^(2j/D))` to column 2j at position i, and the cosine to column 2j + 1."""
+class WordEmbedding(TokenEmbedding):
+    """In training, it reads a share of the tokens as `<unk>`, so that the network learns to do without a word."""
 
-    def forward(self, x: Tensor, start: int = 0) -> Tensor:
-        _, T, D = x.shape
-        rates = 10000.0 ** (-torch.arange(0, D, 2, device=x.device) / D)
-        angles = torch.arange(start, start + T, device=x.device)[:, None] * rates  # (T, D / 2)
-        return x + torch.stack([angles.sin(), angles.cos()], 2).flatten(1)[:, :D].to(x.dtype)
+    def __init__(self, vocab_size: int, width: int, dropout: float = 0.0) -> None:
+        require(0 <= dropout < 1, f"word_dropout is a share from 0 to below 1, not {dropout}.")
+        super().__init__(vocab_size, width)
+        self.dropout = dropout
 
-
-class LearnedPositions(nn.Embedding):
-    """Adds a trained vector for each position. It takes the number of positions, and D."""
-
-    def reset_parameters(self) -> None:
-        nn.init.normal_(self.weight, std=0.5)
-
-    def forward(self, x: Tensor, start: int = 0) -> Tensor:
-        end = start + x.shape[1]
-        require(end <= self.num_embeddings, f"Only {self.num_embeddings} positions were learned, and {end} are needed.")
-        return x + self.weight[start:end]
-
-
-def positions_by_name(name: str, length: int, width: int) -> nn.Module:
-    """sinusoidal, or learned for up to `length` tokens."""
-    learned = choose("kind of positions", name, {"sinusoidal": False, "learned": True})
-    return LearnedPositions(length, width) if learned else SinusoidalPositions()
+    def forward(self, tokens: Tensor) -> Tensor:
+        if self.training and self.dropout:
+            tokens = tokens.masked_fill(torch.rand(tokens.shape, device=tokens.device) < self.dropout, UNK)
+        return super().forward(tokens)

@@ -1,6 +1,6 @@
 """torch's fused recurrent layers, with states that have the batch first and that padding leaves alone."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -9,14 +9,16 @@ from torch import Tensor, nn
 from datamodules.errors import require
 from zoo.layers.dropout import Dropout
 
+Kind = Callable[..., nn.RNNBase]
+
 
 class Recurrent(nn.Module):
     """`nn.RNN`, `nn.GRU` or `nn.LSTM` over `(B, T, inputs)`. A state is a list of `(B, layers, hidden)` tensors."""
 
-    def __init__(self, kind: type[nn.RNNBase], inputs: int, hidden: int, layers: int = 1, dropout: float = 0.0) -> None:
+    def __init__(self, kind: Kind, inputs: int, hidden: int, layers: int = 1, dropout: float = 0.0) -> None:
         super().__init__()
         require(min(inputs, hidden, layers) >= 1, "Widths and the number of layers must be at least 1.")
-        self.fused = kind(inputs, hidden, layers, batch_first=True, dropout=dropout * (layers > 1))  # type: ignore[arg-type]
+        self.fused = kind(inputs, hidden, layers, batch_first=True, dropout=dropout * (layers > 1))
 
     def forward(self, x: Tensor, state: Sequence[Tensor] = ()) -> tuple[Tensor, list[Tensor]]:
         before = tuple(part.transpose(0, 1).contiguous() for part in state)
@@ -24,15 +26,15 @@ class Recurrent(nn.Module):
         return outputs, [part.transpose(0, 1) for part in (after if isinstance(after, tuple) else [after])]
 
 
-class GRUEncoder(nn.Module):
+class RecurrentEncoder(nn.Module):
     """Reads padded sentences. Bidirectional, each direction has half of `hidden`."""
 
-    def __init__(self, inputs: int, hidden: int, layers: int, dropout: float, bidirectional: bool) -> None:
+    def __init__(self, kind: Kind, inputs: int, hidden: int, layers: int, dropout: float, bidirectional: bool) -> None:
         super().__init__()
         directions = 1 + bidirectional
         require(layers >= 1 and hidden % directions == 0, "layers must be at least 1, and hidden an even number.")
         self.layers: Any = nn.ModuleList(
-            nn.ModuleList(nn.GRU(width, hidden // directions, batch_first=True) for _ in range(directions))
+            nn.ModuleList(kind(width, hidden // directions, batch_first=True) for _ in range(directions))
             for width in [inputs, *[hidden] * (layers - 1)]
         )
         self.dropout = Dropout(dropout)
@@ -44,7 +46,7 @@ class GRUEncoder(nn.Module):
         finals = []
         for forwards, *backwards in self.layers:
             x = self.dropout(x)
-            passes = [forwards(x)[0], *(gru(x[mirror])[0] for gru in backwards)]  # the padding comes last in both
+            passes = [forwards(x)[0], *(rnn(x[mirror])[0] for rnn in backwards)]  # the padding comes last in both
             finals.append(torch.cat([each[rows, last] for each in passes], 1))
             x = torch.cat([passes[0], *(each[mirror] for each in passes[1:])], 2)
         return x, torch.stack(finals, 1)

@@ -15,4 +15,4 @@ def models() -> dict[str, type[Task]]:
         for name, value in vars(importlib.import_module(file.name)).items():
             if isinstance(value, type) and issubclass(value, Task) and value.__module__ == file.name:
                 found[name] = value
-    return found
+    return {name: model for name, model in found.items() if not name.startswith("_")}

@@ -65,3 +65,26 @@ def mistakes(found: list[dict[str, Any]], split: str) -> Section:
     return Section(
         f"Worst mistakes ({split})", [] if found else ["Every sample was classified rightly."], pictures=pictures
     )
+
+
+def wrong_texts(found: list[dict[str, Any]], split: str) -> Section:
+    """The wrong answers with the highest loss, as a table."""
+    rows = [(each["text"], each["label"], f"{each['predicted']} ({each['confidence']:.0%})") for each in found]
+    return Section(f"Worst mistakes ({split})", header=("Sample", "True", "Said"), rows=rows)
+
+
+def tags(found: dict[str, Any], split: str) -> Section:
+    """Precision, recall and F1 for each tag that occurs or was given."""
+    counts = np.array(found["counts"])
+
+    def share(part: int, whole: int) -> str:
+        return f"{part / whole:.1%}" if whole else ""
+
+    rows = [
+        (name, f"{true:,}", share(right, said), share(right, true), share(2 * right, true + said))
+        for name, right, true, said in zip(
+            found["classes"], counts.diagonal(), counts.sum(1), counts.sum(0), strict=True
+        )
+        if true + said
+    ]
+    return Section(f"Scores by tag ({split})", header=("Tag", "Words", "Precision", "Recall", "F1"), rows=rows)

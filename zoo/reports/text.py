@@ -16,7 +16,12 @@ def translations(found: list[list[str]], split: str) -> Section:
     return Section(f"Translations ({split})", header=("Source", "Reference", "Translation"), rows=found)
 
 
+def filled(found: list[list[str]], split: str) -> Section:
+    """Held-out text as BERT reads it, as it restores it, and as it was."""
+    return Section(f"Filled-in text ({split})", header=("Input", "Filled in", "Original"), rows=found)
+
+
 def heat_maps(found: list[dict[str, Any]], split: str) -> Section:
     """Attention weights as tables, whose labels the browser sets in any script."""
-    note = "Each row is a token, and the colour shows which tokens the last attention layer read to predict it."
+    note = "Each row is a token, and the colour shows what the last attention layer read for it, averaged over heads."
     return Section(f"Attention ({split})", [note], heat_maps=found)

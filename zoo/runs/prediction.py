@@ -14,21 +14,24 @@ from zoo.tasks import Task
 
 
 def predict(cli: ZooCLI) -> None:
-    """Write one CSV row per input, in input order, to --output or standard output."""
+    """Write the answers as CSV, in input order, to --output or standard output."""
     model, output = for_inference(cli), cli.config.output and Path(cli.config.output)
     if not isinstance(model, Task) or model.codec is None:
         raise UserError(f"This {type(model).__name__} has no codec for raw input. Train it on one of `zoo list data`.")
     require(cli.config.input, "There is nothing to predict.\nGive --input a file, a folder or text.")
     require(not output or output.suffix.lower() == ".csv", f"--output is a CSV file, so {output} must end in .csv.")
     inputs = model.codec.find_inputs(cli.config.input)
-    columns, names = ["input", "prediction"], [str(raw) for raw in inputs]
-    if cli.config.format == "submission":
-        columns, names = ["Id", "Category"], [Path(name).stem for name in names]
+    names, submission = [str(raw) for raw in inputs], cli.config.format == "submission"
+    if submission:
+        require(type(model).table is Task.table, f"{type(model).__name__} has no --format submission.")
+        names = [Path(name).stem for name in names]
         name, count = Counter(names).most_common(1)[0]
         require(count == 1, f"{count} files would have the Id {name}.\nGive the folder of the test files alone.")
     model.to(cli.build_trainer(enable_checkpointing=False).strategy.root_device)
     answers = model.predict(progress(f"Predicting {len(inputs):,} input(s)", iterable=inputs, unit=" inputs"))
-    text = csv_text([dict(zip(columns, row, strict=True)) for row in zip(names, answers, strict=True)], columns)
+    rows = model.table(names, answers)
+    rows = [{"Id": row["input"], "Category": row["prediction"]} for row in rows] if submission else rows
+    text = csv_text(rows, list(rows[0]))
     if output:
         write_text(output, text)
         print(f"Wrote {output}", file=sys.stderr)

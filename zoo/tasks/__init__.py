@@ -4,8 +4,12 @@ from zoo.tasks.base import Task
 from zoo.tasks.classifier import Classifier
 from zoo.tasks.image_classifier import ImageClassifier
 from zoo.tasks.language_model import LanguageModel
+from zoo.tasks.masked_lm import MaskedLM
 from zoo.tasks.move_predictor import MovePredictor
+from zoo.tasks.node_classifier import NodeClassifier
 from zoo.tasks.pretrained import Pretrainable
+from zoo.tasks.sequence_classifier import SequenceClassifier
+from zoo.tasks.tagger import Tagger
 from zoo.tasks.translator import Translator
 from zoo.tasks.vision import VisionModel
 
@@ -13,8 +17,12 @@ __all__ = [
     "Classifier",
     "ImageClassifier",
     "LanguageModel",
+    "MaskedLM",
     "MovePredictor",
+    "NodeClassifier",
     "Pretrainable",
+    "SequenceClassifier",
+    "Tagger",
     "Task",
     "Translator",
     "VisionModel",

@@ -1,7 +1,7 @@
 """What all tasks share: the optimizer and its schedule, the codec, and the training curve."""
 
 import importlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -37,9 +37,9 @@ class Task(L.LightningModule):
     """
 
     net: nn.Module
-    codec_type: ClassVar[type[Codec]] = Codec
+    codec_type: ClassVar[type[Codec] | tuple[type[Codec], ...]] = Codec  # of the data that it takes
     monitor: ClassVar[tuple[str, Literal["min", "max"]]] = ("val/loss", "min")  # picks the best checkpoint
-    default_epochs: ClassVar[int] = 10
+    default_epochs: int = 10
     default_clip: ClassVar[float | None] = None  # of the gradient's norm
     lr_factor: ClassVar[float] = 1.0  # the default rate, as a multiple of the optimizer's usual one
 
@@ -70,6 +70,10 @@ class Task(L.LightningModule):
     def predict(self, inputs: Any) -> list[Any]:
         """One answer for each raw input."""
         raise NotImplementedError
+
+    def table(self, names: Sequence[str], answers: Sequence[Any]) -> list[dict[str, Any]]:
+        """The rows that `zoo predict` writes."""
+        return [{"input": name, "prediction": answer} for name, answer in zip(names, answers, strict=True)]
 
     def findings(self) -> dict[str, Any]:
         """What the last validation or test showed beyond its scores, as plain data for the report."""
@@ -114,13 +118,28 @@ class Task(L.LightningModule):
         """The constructor arguments that depend on the data, given the others."""
         cls.require_kind(data)
         data.dictate(cls.dictates_with(options))
-        return {name: size for name, size in data.codec.sizes().items() if name in cls.size_names()}
+        return {name: size for name, size in cls.sizes_of(data.codec).items() if name in cls.size_names()}
+
+    @classmethod
+    def sizes_of(cls, codec: Codec) -> dict[str, Any]:
+        """A codec's sizes, by the names that this model has for them."""
+        return codec.sizes()
+
+    @property
+    def fitted_codec(self) -> Any:
+        """The codec, which raw input cannot be read without."""
+        require(
+            self.codec, "The model has no codec for raw input. Train it on one of `datamodules`, or use `for_data`."
+        )
+        return self.codec
 
     @classmethod
     def require_kind(cls, data: DataModule) -> None:
         """Refuse data of another kind before it is read, and name the models that would fit."""
         if not issubclass(data.codec_type, cls.codec_type):
-            fitting = sorted(name for name, model in _zoo_models().items() if model.codec_type is data.codec_type)
+            fitting = sorted(
+                name for name, model in _zoo_models().items() if issubclass(data.codec_type, model.codec_type)
+            )
             raise UserError(
                 f"{cls.__name__} does not fit {type(data).__name__}, which holds {data.codec_type.kind} data."
                 + (f"\nThese models do: {', '.join(fitting)}." if fitting else "")
@@ -144,7 +163,7 @@ class Task(L.LightningModule):
         """Take a codec as the way from raw input to this network, if it fits."""
         name = type(self).__name__
         require(isinstance(codec, self.codec_type), f"{name} does not fit {codec.kind} data.")
-        for option, size in codec.sizes().items():
+        for option, size in self.sizes_of(codec).items():
             if option in self.size_names() and self.hparams[option] != size:
                 raise UserError(
                     f"{name} does not fit the data: it has {option}={self.hparams[option]} and the data needs {size}.\n"

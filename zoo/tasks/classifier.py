@@ -11,6 +11,7 @@ from torchmetrics import MetricCollection
 from torchmetrics.classification import MulticlassAccuracy, MulticlassConfusionMatrix, MulticlassF1Score
 
 from datamodules.errors import UserError, require
+from zoo.tasks.mistakes import Mistakes
 from zoo.tasks.scored import Scored, chunks_of
 
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ class Classifier(Scored):
         )
         self.top5 = MulticlassAccuracy(K, top_k=min(5, K), average="micro", validate_args=False)
         self._confusion = torch.zeros(0, 0)
+        self.mistakes = Mistakes()  # a subclass adds to them what it can show
         self._tta = False
         self._partners: tuple[Classifier, ...] = ()
 
@@ -92,6 +94,7 @@ class Classifier(Scored):
         super().start_evaluation()
         self.metrics.reset()
         self.top5.reset()
+        self.mistakes.clear()
 
     def evaluation_step(self, batch: tuple[Tensor, Tensor]) -> None:
         self.evaluate(batch[0], batch[1], self.infer(batch[0]))
@@ -106,10 +109,16 @@ class Classifier(Scored):
         scores: dict[str, Any] = self.metrics.compute() | {"top5": self.top5.compute()}
         scores |= self._evaluation.means(self.trainer)
         self._confusion = scores.pop("confusion").cpu()
+        self.mistakes.pool(self.trainer)
         self.log_scores(split, scores)
 
     def findings(self) -> dict[str, Any]:
         return {"confusion": {"classes": list(self.classes), "counts": self._confusion.tolist()}}
+
+    def wrong_texts(self) -> dict[str, Any]:
+        """The finding for mistakes whose samples are shown as text."""
+        rows = [{"text": each.sample} | each.describe(self.classes) for each in self.mistakes]
+        return {"wrong_texts": rows} if rows else {}
 
     # Averaging
 
@@ -141,7 +150,7 @@ class Classifier(Scored):
         for model in (self, *self._partners):
             own = x if model is self or not model.codec else model.codec.recode(x, self.codec)
             logits += model.to(x.device).views(own) if self._tta else [model.to(x.device)(own)]
-        return (torch.stack(logits).float().log_softmax(2).logsumexp(0)).log_softmax(1)
+        return (torch.stack(logits).float().log_softmax(-1).logsumexp(0)).log_softmax(-1)
 
     # Prediction
 

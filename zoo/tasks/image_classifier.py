@@ -6,13 +6,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from datamodules import ImageCodec, UserError
+from datamodules import ImageCodec
 from datamodules.errors import require
 from zoo.tasks import pictures
 from zoo.tasks.classifier import Classifier
-from zoo.tasks.tally import from_all_processes
 
-MISTAKES_SHOWN, EXAMPLES_SHOWN = 16, 8
+EXAMPLES_SHOWN = 8
 
 
 class ImageClassifier(Classifier):
@@ -30,7 +29,6 @@ class ImageClassifier(Classifier):
         super().__init__(**kwargs)
         self.in_channels = self._size("in_channels", in_channels)
         self.image_size = self._size("image_size", image_size)
-        self._mistakes: list[tuple[float, int, Tensor, Tensor]] = []  # loss, label, logits, image
         self._examples: Tensor | None = None
 
     def require_size(self, smallest: int) -> None:
@@ -46,48 +44,31 @@ class ImageClassifier(Classifier):
             self.net.to(memory_format=torch.channels_last)
         super().setup(stage)
 
-    @property
-    def _image_codec(self) -> ImageCodec:
-        if not isinstance(self.codec, ImageCodec):
-            raise UserError("The model has no codec to prepare images with. Train it on one of `datamodules`.")
-        return self.codec
-
     def encode(self, inputs: list[Any]) -> Tensor:
-        return self._image_codec.read(inputs)
+        return self.fitted_codec.read(inputs)
 
     def views(self, x: Tensor) -> list[Tensor]:
         """The image, and it moved along the diagonal either way; their mirror images too if training had such."""
         H, W, shift = *x.shape[2:], max(1, self.image_size // 32)
         padded = F.pad(x, [shift] * 4, mode="replicate")
         images = [x, padded[:, :, :H, :W], padded[:, :, -H:, -W:]]
-        return [self(image) for image in images + [image.flip(3) for image in images if self._image_codec.mirror]]
+        return [self(image) for image in images + [image.flip(3) for image in images if self.fitted_codec.mirror]]
 
     def start_evaluation(self) -> None:
         super().start_evaluation()
-        self._mistakes, self._examples = [], None
+        self._examples = None
 
     def evaluate(self, x: Tensor, y: Tensor, logits: Tensor) -> None:
         super().evaluate(x, y, logits)
         if self._examples is None:  # spread over the batch, since photos come sorted by class
             self._examples = x[:: max(1, len(x) // EXAMPLES_SHOWN)][:EXAMPLES_SHOWN].to("cpu", copy=True)
-        losses = F.cross_entropy(logits, y, reduction="none") * (logits.argmax(1) != y)
-        worst, rows = losses.topk(min(MISTAKES_SHOWN, len(y)))
-        self._keep(
-            self._mistakes + list(zip(worst.tolist(), y[rows].tolist(), logits[rows].cpu(), x[rows].cpu(), strict=True))
-        )
-
-    def finish_evaluation(self, split: str) -> None:
-        super().finish_evaluation(split)
-        self._keep([mistake for part in from_all_processes(self.trainer, self._mistakes) for mistake in part])
-
-    def _keep(self, mistakes: list[tuple[float, int, Tensor, Tensor]]) -> None:
-        self._mistakes = sorted((m for m in mistakes if m[0] > 0), key=lambda m: -m[0])[:MISTAKES_SHOWN]
+        self.mistakes.add(y, logits, lambda row: x[row].to("cpu", copy=True))
 
     # For the report
 
     def picture(self, image: Tensor, caption: str, light: Tensor | None = None) -> dict[str, Any]:
         """One `(C, H, W)` input of the network as a picture, lit by a map from 0 to 1 if there is one."""
-        pixels = self._image_codec.decode(image[None].float())[0].cpu()
+        pixels = self.fitted_codec.decode(image[None].float())[0].cpu()
         return pictures.picture(pixels if light is None else pictures.lit(pixels, light.cpu()), caption)
 
     def illustrate(self, x: Tensor) -> dict[str, list[dict[str, Any]]]:
@@ -97,15 +78,7 @@ class ImageClassifier(Classifier):
     def findings(self) -> dict[str, Any]:
         if not isinstance(self.codec, ImageCodec) or self._examples is None:
             return super().findings()
-        mistakes = [
-            self.picture(image, "")
-            | {
-                "label": self.classes[label],
-                "predicted": self.classes[int(logits.argmax())],
-                "confidence": logits.softmax(0).max().item(),
-            }
-            for _, label, logits, image in self._mistakes
-        ]
+        mistakes = [self.picture(each.sample, "") | each.describe(self.classes) for each in self.mistakes]
         with self.evaluating():
             shown = self.illustrate(self._examples.to(next(self.parameters()))) | pictures.first_filters(self.net)
         return super().findings() | {"mistakes": mistakes} | shown

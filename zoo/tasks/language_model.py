@@ -100,7 +100,7 @@ class LanguageModel(Writer):
     def findings(self) -> dict[str, Any]:
         if self._example is None or self.codec is None:
             return {}
-        vocabulary, x = self.text_codec.vocabulary, self._example.to(self.device)
+        vocabulary, x = self.fitted_codec.vocabulary, self._example.to(self.device)
         ways = Decoding(length=SAMPLE), Decoding(length=SAMPLE, temperature=0.8, seed=0)
         with self.evaluating():
             columns = zip(x.tolist(), *(self.write(x, way) for way in ways), strict=True)
@@ -129,7 +129,7 @@ class LanguageModel(Writer):
 
     def predict(self, inputs: Iterable[str], **decoding: Any) -> list[str]:
         """Each prefix with its continuation. The options are those of `zoo.layers.Decoding`."""
-        vocabulary, way, texts = self.text_codec.vocabulary, self.decoding.but(**decoding), []
+        vocabulary, way, texts = self.fitted_codec.vocabulary, self.decoding.but(**decoding), []
         for number, (given,) in enumerate(chunks_of(inputs, 1)):
             prefix = tidy(given) if vocabulary.kind == "char" else tidy(given).rstrip(" ")
             pieces = vocabulary.cut(prefix)

@@ -82,7 +82,7 @@ class Translator(Writer):
     def finish_evaluation(self, split: str) -> None:
         self._translated = sorted(row for part in from_all_processes(self.trainer, self._translated) for row in part)
         _, references, translations = map(list, zip(*self._translated, strict=True))
-        scores, self._signature = corpus_scores(translations, references, self.text_codec.bleu_tokenizer)
+        scores, self._signature = corpus_scores(translations, references, self.fitted_codec.bleu_tokenizer)
         self.log_scores(split, scores | self.token_scores() | {"samples": float(len(references))})
 
     def signatures(self) -> dict[str, str]:
@@ -101,7 +101,7 @@ class Translator(Writer):
         return found
 
     def _heat_map(self, source: str, translation: str) -> dict[str, Any]:
-        codec = self.text_codec
+        codec = self.fitted_codec
         columns, rows = encode_sentence(codec.source, source), encode_sentence(codec.target, translation)[:50]
         with self.evaluating(), watching(self.attention_layer()) as calls:
             self.net.forward(*(torch.tensor([tokens], device=self.device) for tokens in (columns, rows)))
@@ -122,7 +122,7 @@ class Translator(Writer):
         limits = limits.clamp(max=MAX_TOKENS)
         state, memory = self.net.encode(source)
         written = decode(step, torch.full_like(lengths, BOS), limits, decoding, state, memory, EOS, NEVER_WRITTEN)
-        return [self.text_codec.target.decode(tokens).strip() for tokens in written]
+        return [self.fitted_codec.target.decode(tokens).strip() for tokens in written]
 
     def predict_step(self, batch: Any) -> list[str]:
         return self.translate(batch[0])
@@ -142,7 +142,7 @@ class Translator(Writer):
         return [translations[number] for number in sorted(translations)]
 
     def _source(self, text: str) -> Tensor:
-        tokens = encode_sentence(self.text_codec.source, text)
+        tokens = encode_sentence(self.fitted_codec.source, text)
         require(
             len(tokens) <= MAX_TOKENS,
             f"{text[:40]!r}... has {len(tokens):,} tokens, and the limit is {MAX_TOKENS}.\nGive a sentence at a time.",

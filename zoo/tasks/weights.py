@@ -24,7 +24,7 @@ IMAGENET = {
     "mean": (0.485, 0.456, 0.406),
     "std": (0.229, 0.224, 0.225),
 }
-HUB_FILES = ["config.json", "preprocessor_config.json", "model.safetensors"]
+HUB_FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
 
 
 @dataclass(frozen=True)
@@ -48,19 +48,20 @@ def find_weights(name: str) -> Weights:
             f"There are no weights at {name}.\n"
             "Give a file, a folder, a Hugging Face name such as timm/resnet18.a1_in1k, or torchvision:resnet18.",
         )
-        path = _download(name)
+        path = download(name, HUB_FILES)
     file = path / "model.safetensors" if path.is_dir() else path
     require(file.exists(), f"{name} holds no model.safetensors.\nGive the file of weights itself.")
-    config, processor = (_read_json(file.with_name(each)) for each in HUB_FILES[:2])
-    return Weights(name, partial(_read, file), IMAGENET | _of_timm(config) | _of_transformers(processor), config)
+    config, processor = (read_json(file.with_name(each)) for each in HUB_FILES[:2])
+    return Weights(name, partial(read_tensors, file), IMAGENET | _of_timm(config) | _of_transformers(processor), config)
 
 
 @cache
-def _download(name: str) -> Path:
+def download(name: str, files: tuple[str, ...]) -> Path:
+    """A folder with those of the files that a model on Hugging Face has."""
     from huggingface_hub import snapshot_download  # loads an HTTP client that most runs do not need
 
     try:
-        return Path(snapshot_download(name, allow_patterns=HUB_FILES))
+        return Path(snapshot_download(name, allow_patterns=list(files)))
     except (OSError, ValueError) as error:
         raise UserError(
             f"{name} is no local file, and Hugging Face does not give it: {str(error).splitlines()[0][:200]}\n"
@@ -86,7 +87,8 @@ def _from_torchvision(name: str) -> Weights:
     return Weights(name, tensors, IMAGENET | framing, {})
 
 
-def _read(file: Path) -> dict[str, Tensor]:
+def read_tensors(file: Path) -> dict[str, Tensor]:
+    """A state_dict, as safetensors or torch saved it."""
     try:
         tensors = load_file(file) if file.suffix == ".safetensors" else torch.load(file, "cpu", weights_only=True)
     except (SafetensorError, pickle.UnpicklingError, RuntimeError, OSError, EOFError, LookupError) as error:
@@ -98,7 +100,8 @@ def _read(file: Path) -> dict[str, Tensor]:
     return tensors
 
 
-def _read_json(file: Path) -> dict[str, Any]:
+def read_json(file: Path) -> dict[str, Any]:
+    """A file that describes some weights. A missing one says nothing."""
     try:
         return json.loads(file.read_bytes()) if file.exists() else {}
     except ValueError as error:

@@ -33,12 +33,6 @@ class Writer(Scored):
         require(0 <= label_smoothing < 1, f"label_smoothing is a share from 0 to below 1, not {label_smoothing}.")
         self.vocab_size, self.label_smoothing = self._size("vocab_size", vocab_size), label_smoothing
 
-    @property
-    def text_codec(self) -> Any:
-        """The codec, which raw text cannot be read without."""
-        require(self.codec, "The model has no vocabulary. Train it on one of `datamodules`, or use `for_data`.")
-        return self.codec
-
     def loss(self, features: Tensor, y: Tensor) -> tuple[int, dict[str, Tensor]]:
         """The result of a training step, from `(N, D)` features and their N tokens."""
         return len(y), {"loss": F.cross_entropy(self.net.head(features), y, label_smoothing=self.label_smoothing)}

@@ -7,7 +7,7 @@ from torch.testing import assert_close
 
 from support import copy_weights
 from zoo import layers
-from zoo.layers.recurrent import GRUEncoder
+from zoo.layers.recurrent import RecurrentEncoder
 
 MASK = torch.arange(5) < torch.tensor([5, 3])[:, None]
 FUTURE = torch.ones(5, 5, dtype=torch.bool).triu(1)
@@ -123,7 +123,7 @@ def test_the_textbooks_gru_resets_before_the_product():
 
 
 def test_the_encoder_equals_a_packed_bidirectional_gru():
-    reference, ours = nn.GRU(3, 4, 2, batch_first=True, bidirectional=True), GRUEncoder(3, 8, 2, 0, True)
+    reference, ours = nn.GRU(3, 4, 2, batch_first=True, bidirectional=True), RecurrentEncoder(nn.GRU, 3, 8, 2, 0, True)
     copy_weights(reference, ours)
     x = torch.randn(2, 5, 3)
     packed, final = reference(nn.utils.rnn.pack_padded_sequence(x, [5, 3], batch_first=True))

@@ -9,8 +9,19 @@ import torchvision
 from torch import nn
 
 import zoo
-from datamodules import Digits, GoGames, ParallelText, TextFile
-from support import CUDA, assert_same, copy_weights, random_game, save_pairs, save_text, trainer
+from datamodules import CoNLLU, Digits, GoGames, GraphFiles, LabelledText, ParallelText, TextFile
+from support import (
+    CUDA,
+    assert_same,
+    copy_weights,
+    random_game,
+    save_graph,
+    save_labelled,
+    save_pairs,
+    save_text,
+    save_treebank,
+    trainer,
+)
 from zoo.models import models
 from zoo.tasks import VisionModel
 
@@ -25,6 +36,8 @@ NARROW |= {name: {"dropout": 0} for name in ("AlexNet", "GoogLeNet", "NiN", "VGG
 NARROW |= {name: {"hidden": 64, "lr": 0.02} for name in ("RNN", "GRU", "LSTM", "LSTMN")}
 NARROW |= {name: {"embedding": 32, "hidden": 32, "label_smoothing": 0} for name in ("Seq2Seq", "Bahdanau")}
 NARROW |= {name: {"width": 32, "layers": 2, "label_smoothing": 0} for name in ("Transformer", "TransformerLM")}
+NARROW |= {"BERT": {"width": 32, "lr": 0.01, "next_sentence": True}, "BiRNNTagger": {"characters": True}}
+NARROW |= {"GAT": {"dropout": 0}, "SelfAttentionTagger": {"positions": "floater", "attention": "linear"}}
 IMAGE_MODELS = [name for name, model in models().items() if issubclass(model, zoo.ImageClassifier)]
 
 
@@ -50,18 +63,31 @@ class UntilFitted(L.Callback):
         trainer.should_stop = self.loss < 0.2
 
 
+def one_batch(model):
+    whole = {"val_size": 0, "test_size": 0}
+    if issubclass(model, zoo.ImageClassifier):
+        return Digits(train_size=10, val_size=0, image_size=16)
+    if issubclass(model, zoo.LanguageModel):
+        return TextFile(save_text("text.txt", 3), steps=12, batch_size=2, **whole)
+    if issubclass(model, zoo.MaskedLM):
+        Path("text.txt").write_text("one two three " * 20)
+        return TextFile("text.txt", steps=12, batch_size=4, **whole)
+    if issubclass(model, zoo.Translator):
+        return ParallelText(save_pairs("pairs.txt", 4), **whole)
+    if issubclass(model, zoo.SequenceClassifier):
+        return LabelledText(save_labelled("texts.csv", 12), **whole)
+    if issubclass(model, zoo.Tagger):
+        return CoNLLU(save_treebank("words.conllu", 6), **whole)
+    if issubclass(model, zoo.NodeClassifier):
+        return GraphFiles(save_graph("graph", 12), **whole)
+    Path("game.sgf").write_text(random_game(0, 12, side=4))  # within a shallow network's sight
+    return GoGames("game.sgf", symmetries=False, **whole)
+
+
 @pytest.mark.parametrize("accelerator", ["cpu", CUDA])
 @pytest.mark.parametrize("name", models())
 def test_it_overfits_a_batch_with_every_parameter_and_its_checkpoint_round_trips(name, accelerator):
-    if name in IMAGE_MODELS:
-        data = Digits(train_size=10, val_size=0, image_size=16)
-    elif issubclass(models()[name], zoo.LanguageModel):
-        data = TextFile(save_text("text.txt", 3), val_size=0, test_size=0, steps=12, batch_size=2)
-    elif issubclass(models()[name], zoo.Translator):
-        data = ParallelText(save_pairs("pairs.txt", 4), val_size=0, test_size=0)
-    else:
-        Path("game.sgf").write_text(random_game(0, 12, side=4))  # within a shallow network's sight
-        data = GoGames("game.sgf", val_size=0, test_size=0, symmetries=False)
+    data = one_batch(models()[name])
     model = getattr(zoo, name).for_data(data, schedule="constant", warmup=0, **NARROW.get(name, {}))
     device = {"accelerator": accelerator, "devices": 1, "precision": "32" if accelerator == "cpu" else "bf16-mixed"}
     fitted = trainer(max_epochs=300, callbacks=[watch := UntilFitted()], **device)
@@ -69,7 +95,8 @@ def test_it_overfits_a_batch_with_every_parameter_and_its_checkpoint_round_trips
     assert watch.loss < 0.2
     assert watch.reached == {name for name, _ in model.named_parameters()}
     fitted.save_checkpoint("model.ckpt", weights_only=True)
-    x = next(iter(data.train_dataloader()))[: 1 + isinstance(model, zoo.Translator)]
+    batch = next(iter(data.train_dataloader()))
+    x = batch[2:] if isinstance(model, zoo.NodeClassifier) else batch[: 1 + isinstance(model, zoo.Translator)]
     for loaded in (zoo.load("model.ckpt"), type(model).load_from_checkpoint("model.ckpt").eval()):
         assert loaded.codec == data.codec
         torch.testing.assert_close(loaded(*x), model.eval()(*x), atol=1e-4, rtol=1e-4)

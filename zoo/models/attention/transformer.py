@@ -11,7 +11,8 @@ from torch import Tensor, nn
 from datamodules.text.codec import MAX_TOKENS
 from datamodules.text.vocabulary import PAD
 from zoo.layers import TokenEmbedding
-from zoo.layers.embedding import positions_by_name, token_head
+from zoo.layers.embedding import token_head
+from zoo.layers.positions import positions_by_name
 from zoo.layers.transformer import TransformerStack
 from zoo.tasks.translator import EncoderDecoder, Translator
 
@@ -41,7 +42,7 @@ class Transformer(Translator):
         layers: Blocks in the encoder, and in the decoder.
         dropout: The share of the embeddings and of each part's output that is dropped in training.
         norm: pre, or post as in the paper.
-        positions: sinusoidal or learned.
+        positions: sinusoidal, learned, floater or none.
     """
 
     lr_factor = 0.5
@@ -61,7 +62,8 @@ class Transformer(Translator):
         block = {"heads": heads, "hidden": hidden, "dropout": dropout, "norm": norm, "activation": "relu"}
 
         def stack(embedding: TokenEmbedding, **role: bool) -> TransformerStack:
-            return TransformerStack(embedding, positions_by_name(positions, MAX_TOKENS, width), layers, **block, **role)
+            places = positions_by_name(positions, MAX_TOKENS, width)
+            return TransformerStack(embedding, places, width, layers, **block, **role)
 
         source, target = TokenEmbedding(self.source_vocab_size, width), TokenEmbedding(self.vocab_size, width)
         self.net: Any = TransformerNetwork(

@@ -9,13 +9,14 @@ from torch import Tensor, nn
 from datamodules.errors import require
 from zoo.layers import TokenEmbedding
 from zoo.layers.attention import watching
-from zoo.layers.embedding import positions_by_name, token_head
+from zoo.layers.embedding import token_head
+from zoo.layers.positions import positions_by_name
 from zoo.layers.transformer import TransformerStack
 from zoo.tasks import LanguageModel
 
 
 class SlidingDecoder(nn.Module):
-    """Reads text of any length. The state is the tokens in its window, then their cache.
+    """Reads text of any length. The state is the stack's cache, which begins with the tokens in the window.
 
     It has learned only `context` positions, so a full window starts again with its later half.
     """
@@ -25,17 +26,14 @@ class SlidingDecoder(nn.Module):
         self.stack, self.head, self.context = stack, head, context
 
     def forward(self, tokens: Tensor, state: Sequence[Tensor] = ()) -> tuple[Tensor, list[Tensor]]:
-        window, *cache = state or [tokens[:, :0]]
-        parts = []
+        cache, parts = list(state) or [tokens[:, :0]], []
         while tokens.shape[1]:
-            if window.shape[1] == self.context:
-                window = window[:, self.context // 2 :]
-                _, cache = self.stack(window)
-            new, tokens = tokens.tensor_split([self.context - window.shape[1]], 1)
+            if cache[0].shape[1] == self.context:
+                _, cache = self.stack(cache[0][:, self.context // 2 :])
+            new, tokens = tokens.tensor_split([self.context - cache[0].shape[1]], 1)
             features, cache = self.stack(new, cache=cache)
-            window = torch.cat([window, new], 1)
             parts.append(features)
-        return torch.cat(parts, 1), [window, *cache]
+        return torch.cat(parts, 1), cache
 
 
 class TransformerLM(LanguageModel):
@@ -48,7 +46,9 @@ class TransformerLM(LanguageModel):
         layers: The number of blocks.
         dropout: The share of the embeddings and of each part's output that is dropped in training.
         norm: pre, or post as in the paper.
-        positions: sinusoidal or learned.
+        attention: full; truncated to a window; or linear, which generates as a recurrent network does.
+        window: The earlier positions that truncated attention sees.
+        positions: sinusoidal, learned, floater or none.
         tied: Use the embedding's weights for the output layer too.
         context: The most tokens that it sees. Taken from the data's `steps` if not given.
     """
@@ -64,6 +64,8 @@ class TransformerLM(LanguageModel):
         layers: int = 3,
         dropout: float = 0.1,
         norm: str = "pre",
+        attention: str = "full",
+        window: int = 16,
         positions: str = "sinusoidal",
         tied: bool = False,
         context: int | None = None,
@@ -74,7 +76,7 @@ class TransformerLM(LanguageModel):
         require(self.context >= 2, f"context must be at least 2, not {context}.")
         table, places = TokenEmbedding(self.vocab_size, width), positions_by_name(positions, self.context, width)
         block = {"heads": heads, "hidden": hidden or 4 * width, "dropout": dropout, "norm": norm, "causal": True}
-        stack = TransformerStack(table, places, layers, **block)
+        stack = TransformerStack(table, places, width, layers, attention=attention, window=window, **block)
         self.net = SlidingDecoder(stack, token_head(width, table, tied), self.context)
 
     def attention(self, tokens: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from datamodules.text.vocabulary import PAD
 from zoo.layers import Dense, Dropout, TokenEmbedding
 from zoo.layers.embedding import token_head
-from zoo.layers.recurrent import GRUEncoder, Recurrent
+from zoo.layers.recurrent import Recurrent, RecurrentEncoder
 from zoo.tasks.translator import EncoderDecoder, Translator
 
 
@@ -24,7 +24,7 @@ class Seq2SeqNetwork(EncoderDecoder):
     ) -> None:
         super().__init__()
         self.source_embedding, self.target_embedding = (TokenEmbedding(size, embedding) for size in sizes)
-        self.encoder = GRUEncoder(embedding, hidden, layers, dropout, bidirectional)
+        self.encoder = RecurrentEncoder(nn.GRU, embedding, hidden, layers, dropout, bidirectional)
         self.decoder = Recurrent(nn.GRU, embedding + hidden, hidden, layers, dropout)
         self.readout = Dense(embedding + 2 * hidden, embedding)
         self.head = token_head(embedding, self.target_embedding, tied=True)

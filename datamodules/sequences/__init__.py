@@ -1,0 +1,1 @@
+"""Sequences with a label each, or with a label for each word."""

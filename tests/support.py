@@ -167,9 +167,7 @@ def save_text(path, lines):
 
 def labelled_numbers(count):
     """Different sentences of numbers, each labelled by whether it has a one or a two."""
-    return [
-        (text, "low" if {"one", "two"} & set(text.lower()[:-1].split()) else "high") for text, _ in number_pairs(count)
-    ]
+    return [(text, "low" if {"一", "二"} & set(chinese) else "high") for text, chinese in number_pairs(count)]
 
 
 def save_labelled(path, count):
@@ -179,7 +177,7 @@ def save_labelled(path, count):
 
 def save_treebank(path, count):
     """Sentences of numbers, in which the first is a noun."""
-    with open(path, "w") as file:
+    with Path(path).open("w") as file:
         for text, _ in number_pairs(count):
             for i, word in enumerate([*text[:-1].split(), "."], 1):
                 tag = "PUNCT" if word == "." else "NOUN" if i == 1 else "NUM"

@@ -7,6 +7,7 @@ import pytest
 import torch
 import torchvision
 from torch import nn
+from torch.utils.data import DataLoader
 
 import zoo
 from datamodules import CoNLLU, Digits, GoGames, GraphFiles, LabelledText, ParallelText, TextFile
@@ -63,6 +64,11 @@ class UntilFitted(L.Callback):
         trainer.should_stop = self.loss < 0.2
 
 
+class SameMasks(TextFile):
+    def train_dataloader(self):
+        return DataLoader([next(iter(super().train_dataloader()))], batch_size=None)
+
+
 def one_batch(model):
     whole = {"val_size": 0, "test_size": 0}
     if issubclass(model, zoo.ImageClassifier):
@@ -70,8 +76,7 @@ def one_batch(model):
     if issubclass(model, zoo.LanguageModel):
         return TextFile(save_text("text.txt", 3), steps=12, batch_size=2, **whole)
     if issubclass(model, zoo.MaskedLM):
-        Path("text.txt").write_text("one two three " * 20)
-        return TextFile("text.txt", steps=12, batch_size=4, **whole)
+        return SameMasks(save_text("text.txt", 10), steps=12, batch_size=4, **whole)
     if issubclass(model, zoo.Translator):
         return ParallelText(save_pairs("pairs.txt", 4), **whole)
     if issubclass(model, zoo.SequenceClassifier):

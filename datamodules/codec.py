@@ -1,6 +1,6 @@
 """The base of all codecs."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from typing import Any, ClassVar
 
 from datamodules.errors import choose
@@ -34,10 +34,16 @@ class Codec:
 
     def to_dict(self) -> dict[str, Any]:
         """The codec as primitives."""
-        return {"kind": self.kind, **asdict(self)}
+        return {"kind": self.kind, **_fields_of(self)}
 
     @staticmethod
     def from_dict(saved: dict[str, Any]) -> "Codec":
         """The inverse of `to_dict`."""
-        fields = dict(saved)
-        return choose("codec", fields.pop("kind"), Codec._kinds)(**fields)
+        given = dict(saved)
+        return choose("codec", given.pop("kind"), Codec._kinds)(**given)
+
+
+def _fields_of(data: Any) -> dict[str, Any]:
+    """Like `asdict`, which would copy a vocabulary token by token for every checkpoint."""
+    values = {field.name: getattr(data, field.name) for field in fields(data)}
+    return {name: _fields_of(value) if is_dataclass(value) else value for name, value in values.items()}

@@ -1,8 +1,10 @@
 """A linear layer that trains at full speed on every processor with AVX-512."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 HAS_WIDE_KERNELS = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
@@ -17,19 +19,34 @@ class Dense(nn.Linear):
     """
 
     def forward(self, x: Tensor) -> Tensor:
-        if (
-            HAS_WIDE_KERNELS
-            and self.training
-            and x.is_cpu
-            and x.dtype == torch.float32
-            and x.numel() * self.out_features >= MIN_MULTIPLICATIONS
-            and not (torch.is_autocast_enabled("cpu") or torch.compiler.is_compiling() or torch.jit.is_tracing())
-            and not torch._C._are_functorch_transforms_active()
-        ):
-            if x.ndim == 2:
-                return _Product.apply(x, self.weight, self.bias)
-            return _Product.apply(x.reshape(-1, self.in_features), self.weight, self.bias).view(*x.shape[:-1], -1)
-        return super().forward(x)
+        return dense(x, self.weight, self.bias) if self.training else super().forward(x)
+
+
+def is_plain_cpu_work(x: Tensor) -> bool:
+    """Whether it is in 32 bits on a CPU, and nothing is recording or transforming the operations."""
+    return (
+        x.is_cpu
+        and x.dtype == torch.float32
+        and not (torch.is_autocast_enabled("cpu") or torch.compiler.is_compiling() or torch.jit.is_tracing())
+        and not torch._C._are_functorch_transforms_active()
+    )
+
+
+def dense(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`F.linear`, by the faster library."""
+    if not (HAS_WIDE_KERNELS and is_plain_cpu_work(x) and x.numel() * len(weight) >= MIN_MULTIPLICATIONS):
+        return F.linear(x, weight, bias)
+    if x.ndim == 2:
+        return _Product.apply(x, weight, bias)
+    return _Product.apply(x.reshape(-1, x.shape[-1]), weight, bias).view(*x.shape[:-1], -1)
+
+
+def product_with(weight: Tensor, rows: int) -> Callable[..., Tensor]:
+    """`F.linear` without its weight, for many inputs of so many rows. The weight is laid out for them once."""
+    if torch.is_grad_enabled() or not HAS_WIDE_KERNELS or 2 * rows * weight.numel() < MIN_MULTIPLICATIONS:
+        return lambda x, bias=None: F.linear(x, weight, bias)
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), rows)
+    return lambda x, bias=None: _product(x, packed, bias)
 
 
 def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -47,7 +64,7 @@ class _Product(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         x, weight = ctx.saved_tensors
-        product = nn.functional.linear if torch.is_grad_enabled() else _product  # second derivatives need torch's own
+        product = F.linear if torch.is_grad_enabled() else _product  # second derivatives need torch's own
         needs_x, needs_weight, needs_bias = ctx.needs_input_grad
         return (
             product(grad, weight.T) if needs_x else None,

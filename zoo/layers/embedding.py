@@ -49,6 +49,9 @@ class WordEmbedding(TokenEmbedding):
         super().__init__(vocab_size, width)
         self.dropout = dropout
 
+    def reset_parameters(self) -> None:
+        nn.init.normal_(self.weight, std=0.1 * self.embedding_dim**-0.5)  # a rare word keeps much of its first vector
+
     def forward(self, tokens: Tensor) -> Tensor:
         if self.training and self.dropout:
             tokens = tokens.masked_fill(torch.rand(tokens.shape, device=tokens.device) < self.dropout, UNK)

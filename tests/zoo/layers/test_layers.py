@@ -4,6 +4,7 @@ import torch.nn.functional as F
 from torch import nn
 
 from zoo.layers import AvgPool, Dense, dense, initialize
+from zoo.layers.gru import FastGRU
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="torch was built without oneDNN")
@@ -38,3 +39,21 @@ def test_initial_variance(scheme, variance):
     assert net[0].weight.var().item() == pytest.approx(variance, rel=0.03)
     assert net[1].weight.var().item() == pytest.approx(2 / (100 + 300), rel=0.03)
     assert not net[0].bias.any()
+
+
+@pytest.mark.parametrize("wide", [False, True])
+def test_the_fast_gru_has_torchs_outputs_and_first_and_second_derivatives(monkeypatch, wide):
+    monkeypatch.setattr(dense, "HAS_WIDE_KERNELS", wide and torch.backends.mkldnn.is_available())
+    monkeypatch.setattr(dense, "MIN_MULTIPLICATIONS", 0)
+    ours, reference = FastGRU(3, 5, 2, batch_first=True), nn.GRU(3, 5, 2, batch_first=True)
+    ours.load_state_dict(reference.state_dict())
+    x, state = torch.randn(4, 6, 3, requires_grad=True), torch.randn(2, 4, 5, requires_grad=True)
+
+    def results(layer):
+        outputs, last = layer(x, state)
+        loss, of = outputs.sin().sum() + last.cos().sum(), [x, state, *layer.parameters()]
+        slopes = torch.autograd.grad(loss, of, create_graph=True)
+        curvature = torch.autograd.grad(sum(slope.square().sum() for slope in slopes), of, retain_graph=True)
+        return outputs, last, torch.autograd.grad(loss, of), curvature
+
+    torch.testing.assert_close(results(ours), results(reference), atol=1e-4, rtol=1e-4)

@@ -5,6 +5,7 @@
 
 from torch import nn
 
+from zoo.layers.gru import FastGRU
 from zoo.layers.recurrent import Recurrent
 from zoo.tasks.recurrent_lm import RecurrentLM
 
@@ -13,4 +14,4 @@ class GRU(RecurrentLM):
     """A recurrent language model with reset and update gates."""
 
     def core(self, inputs: int, hidden: int, layers: int, dropout: float) -> nn.Module:
-        return Recurrent(nn.GRU, inputs, hidden, layers, dropout)
+        return Recurrent(FastGRU, inputs, hidden, layers, dropout)

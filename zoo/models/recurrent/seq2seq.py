@@ -7,11 +7,12 @@ the output layer sees the state, the context and the last token; the textbook's 
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from datamodules.text.vocabulary import PAD
 from zoo.layers import Dense, Dropout, TokenEmbedding
 from zoo.layers.embedding import token_head
+from zoo.layers.gru import FastGRU
 from zoo.layers.recurrent import Recurrent, RecurrentEncoder
 from zoo.tasks.translator import EncoderDecoder, Translator
 
@@ -24,8 +25,8 @@ class Seq2SeqNetwork(EncoderDecoder):
     ) -> None:
         super().__init__()
         self.source_embedding, self.target_embedding = (TokenEmbedding(size, embedding) for size in sizes)
-        self.encoder = RecurrentEncoder(nn.GRU, embedding, hidden, layers, dropout, bidirectional)
-        self.decoder = Recurrent(nn.GRU, embedding + hidden, hidden, layers, dropout)
+        self.encoder = RecurrentEncoder(FastGRU, embedding, hidden, layers, dropout, bidirectional)
+        self.decoder = Recurrent(FastGRU, embedding + hidden, hidden, layers, dropout)
         self.readout = Dense(embedding + 2 * hidden, embedding)
         self.head = token_head(embedding, self.target_embedding, tied=True)
         self.dropout = Dropout(dropout)

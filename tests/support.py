@@ -20,6 +20,7 @@ from sgfmill import boards
 
 from datamodules import UserError
 from zoo.cli.main import main
+from zoo.tasks.bert_weights import find_bert
 from zoo.tasks.weights import find_weights
 
 TESTS = Path(__file__).parent
@@ -107,7 +108,7 @@ def copy_weights(source, target):
 
 def skip_without_weights(name):
     try:
-        find_weights(name)
+        (find_bert if "bert" in name else find_weights)(name)
     except UserError:
         pytest.skip(f"{name} cannot be downloaded")
 

@@ -18,17 +18,18 @@ def test_every_recipe_opens_with_its_result_and_runs(real, name):
     assert re.match(r"# .*\n# (Measured: .*\d.* in .* on |Not run: )", text)
     recipe, flags = yaml.safe_load(text), "--trainer.precision 32-true"
     data = recipe["data"]["class_path"]
-    is_text = data in ("Multi30k", "Tatoeba", "WikiText2")
-    flags += " --trainer.limit_val_batches 0" if is_text else " --data.val_size 10"
+    has_own_split = data in ("Multi30k", "Tatoeba", "WikiText2", "SST2", "CoNLLU", "Cora")
+    flags += " --trainer.limit_val_batches 0" if has_own_split else " --data.val_size 10"
+    flags += " --data.samples 20 --data.test_size 0" * (data == "ListOps")
     flags += " --data.train_size 100" * (data in ("Multi30k", "Tatoeba"))
     if data == "GoGames":
         save_games("own", 20)
     elif data in ("ImageFolder", "Food11"):
         save_photos("own", [f"{label}_{i}.png" for label in range(2) for i in range(10)])
         flags += " --data.image_size 16"
-    elif data != "Digits":
+    elif data not in ("Digits", "ListOps"):
         real(data)
-    if pretrained := recipe["model"]["init_args"].get("pretrained"):
+    if pretrained := recipe["model"].get("init_args", {}).get("pretrained"):
         skip_without_weights(pretrained)
     flags += " --data.path own" * (data in ("GoGames", "ImageFolder", "Food11"))
     flags += " --data.train_size 8 --trainer.callbacks.batch_size 8" * ("callbacks" in recipe["trainer"])

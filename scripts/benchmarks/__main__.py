@@ -2,9 +2,9 @@
 
 import argparse
 
-from benchmarks import ablations, measure, text, training, vision
+from benchmarks import ablations, encoders, measure, text, training, vision
 
-BENCHMARKS = training.BENCHMARKS | ablations.BENCHMARKS | vision.BENCHMARKS | text.BENCHMARKS
+BENCHMARKS = training.BENCHMARKS | ablations.BENCHMARKS | vision.BENCHMARKS | text.BENCHMARKS | encoders.BENCHMARKS
 
 
 def main() -> None:

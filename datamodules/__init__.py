@@ -25,6 +25,11 @@ from datamodules.sequences.listops import ListOps
 from datamodules.sequences.sst2 import SST2
 from datamodules.sequences.treebank import CoNLLU
 from datamodules.sequences.vectors import VectorSequences
+from datamodules.tabular.base import TableDataModule
+from datamodules.tabular.codec import TableCodec
+from datamodules.tabular.house_prices import HousePrices
+from datamodules.tabular.synthetic import XOR, NoisySine, Polynomial, SyntheticRegression
+from datamodules.tabular.table import Table
 from datamodules.text.codec import TextCodec, TranslationCodec
 from datamodules.text.multi30k import Multi30k
 from datamodules.text.parallel_text import ParallelText
@@ -39,6 +44,7 @@ __all__ = [
     "CIFAR10",
     "MNIST",
     "SST2",
+    "XOR",
     "Batches",
     "CoNLLU",
     "Codec",
@@ -53,16 +59,23 @@ __all__ = [
     "GraphCodec",
     "GraphDataModule",
     "GraphFiles",
+    "HousePrices",
     "ImageCodec",
     "ImageDataModule",
     "ImageFolder",
     "LabelledText",
     "ListOps",
     "Multi30k",
+    "NoisySine",
     "ParallelText",
     "Planetoid",
+    "Polynomial",
     "SentenceCodec",
     "SequenceDataModule",
+    "SyntheticRegression",
+    "Table",
+    "TableCodec",
+    "TableDataModule",
     "TagCodec",
     "Tatoeba",
     "TextCodec",

@@ -12,6 +12,7 @@ from torch import Tensor
 from datamodules.batches import Batches, Key
 from datamodules.codec import Codec
 from datamodules.errors import require
+from datamodules.splits import Fold
 
 Split = Literal["train", "val", "test"]
 Gather = Callable[[Tensor, Key | None], Any]
@@ -24,15 +25,17 @@ class DataModule(L.LightningDataModule, Generic[CodecT]):
     Args:
         batch_size: Samples per training batch and process.
         seed: Fixes the order and augmentation of training batches. By default, torch's seed.
+        fold: Such as 2/5: validate on the second of five folds, in place of `val_size`. `zoo crossval` sets it.
     """
 
     codec_type: ClassVar[type[Codec]] = Codec
 
-    def __init__(self, batch_size: int = 128, seed: int | None = None) -> None:
+    def __init__(self, batch_size: int = 128, seed: int | None = None, fold: str | None = None) -> None:
         super().__init__()
         require(batch_size >= 1, f"batch_size must be at least 1, not {batch_size}.")
         self.batch_size = batch_size
         self.seed = seed
+        self.fold = Fold.parse(fold) if fold else None
         self._run_seed: int | None = None  # of the fit under way
         self._codec: CodecT | None = None
         self.dictated: dict[str, Any] = {}
@@ -53,6 +56,10 @@ class DataModule(L.LightningDataModule, Generic[CodecT]):
         """The function that turns indices into the split into a batch."""
         raise NotImplementedError
 
+    def splits_itself(self) -> bool:
+        """Whether the validation split is drawn from the training data, and so can be a fold."""
+        return False
+
     def loader(self, split: Split) -> Callable[..., Batches]:
         """The kind of `Batches` that a split comes in."""
         return Batches
@@ -66,6 +73,10 @@ class DataModule(L.LightningDataModule, Generic[CodecT]):
     def codec(self) -> CodecT:
         """The codec in use: the one adopted from a trained model, or else this data's own."""
         if self._codec is None:
+            require(
+                not self.fold or self.splits_itself(),
+                f"This {type(self).__name__} has a validation split of its own, so it cannot be cut into folds.",
+            )
             self._codec = self.fit_codec()
         return self._codec
 

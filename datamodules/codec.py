@@ -46,4 +46,10 @@ class Codec:
 def _fields_of(data: Any) -> dict[str, Any]:
     """Like `asdict`, which would copy a vocabulary token by token for every checkpoint."""
     values = {field.name: getattr(data, field.name) for field in fields(data)}
-    return {name: _fields_of(value) if is_dataclass(value) else value for name, value in values.items()}
+    return {name: _plain(value) for name, value in values.items()}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, tuple) and value and is_dataclass(value[0]):
+        return tuple(map(_fields_of, value))
+    return _fields_of(value) if is_dataclass(value) else value

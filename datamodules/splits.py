@@ -1,9 +1,10 @@
 """Splits that depend on the labels alone, never on the run's seed."""
 
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -12,6 +13,29 @@ from torch import Tensor
 from datamodules.errors import require
 
 T = TypeVar("T")
+
+
+class Fold(NamedTuple):
+    """One of several equal stretches of the samples, counted from 1."""
+
+    number: int
+    of: int
+
+    @classmethod
+    def parse(cls, text: str) -> "Fold":
+        """From `2/5`."""
+        found = re.fullmatch(r"(\d+)/(\d+)", text.strip())
+        fold = cls(*map(int, found.groups())) if found else cls(0, 0)
+        require(1 <= fold.number <= fold.of > 1, f"fold is such as 2/5, for the second of five, not {text!r}.")
+        return fold
+
+    def stretch(self, total: int) -> tuple[int, int]:
+        """Where it starts and ends."""
+        require(total >= self.of, f"{total} samples are too few for {self.of} folds.")
+        return (self.number - 1) * total // self.of, self.number * total // self.of
+
+
+Size = int | float | Fold
 
 
 def stratified_order(labels: Tensor) -> Tensor:
@@ -36,13 +60,16 @@ def training_count(train_size: int | float | None, available: int) -> int:
     return kept
 
 
-def divide(order: Tensor, held_out: dict[str, int | float], train_size: int | float | None) -> dict[str, Tensor]:
+def divide(order: Tensor, held_out: dict[str, Size], train_size: int | float | None) -> dict[str, Tensor]:
     """Deal samples, in the given order, to the held-out splits and then to `train`. No share comes out empty."""
     splits, rest = {}, order
     for name, size in held_out.items():
-        taken = max(count(size, len(order)), int(size > 0))
-        require(taken < len(rest), f"{name}_size {size} leaves none of the {len(order):,} samples for training.")
-        splits[name], rest = rest[:taken], rest[taken:]
+        if isinstance(size, Fold):
+            start, end = size.stretch(len(rest))
+        else:
+            start, end = 0, max(count(size, len(order)), int(size > 0))
+            require(end < len(rest), f"{name}_size {size} leaves none of the {len(order):,} samples for training.")
+        splits[name], rest = rest[start:end], torch.cat([rest[:start], rest[end:]])
     splits["train"] = rest[: training_count(train_size, len(rest))]
     return {name: indices.sort().values for name, indices in splits.items()}
 
@@ -51,7 +78,7 @@ def divide_groups(
     samples: Sequence[T],
     group: Callable[[T], str],
     labels: Tensor | None,
-    held_out: dict[str, int | float],
+    held_out: dict[str, Size],
     train_size: int | float | None = None,
 ) -> dict[str, list[T]]:
     """Like `divide`, for groups of samples that must stay together. The samples' order plays no part."""

@@ -1,15 +1,15 @@
-"""Tables with named columns, as people save them: CSV with any usual separator, TSV, or JSON Lines."""
+"""Tables with named columns, as people save them: CSV with any usual separator, TSV, xlsx, or JSON Lines."""
 
 import csv
 import io
 import json
+import re
 from collections.abc import Collection, Sequence
-from itertools import dropwhile
+from itertools import dropwhile, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
+from datamodules.cells import GAPS
 from datamodules.errors import UserError, require
 from datamodules.text.files import lines, unquoted
 
@@ -18,11 +18,12 @@ if TYPE_CHECKING:
 
 SEPARATORS = "\t,;|"
 HEADER_WITHIN = 50  # lines
+DECIMAL_COMMA = re.compile(r'(^|[;\t|"]) *-?[\d.]*\d,(\d{1,2}|\d{4,}) *($|[;\t|"])', re.MULTILINE)
 
 
-def column_key(name: str) -> str:
+def column_key(name: object) -> str:
     """What all spellings of a column's name share."""
-    return " ".join(name.replace("\ufeff", "").split()).casefold()
+    return " ".join(str(name).replace("\ufeff", "").split()).casefold()
 
 
 def read_table(
@@ -30,25 +31,41 @@ def read_table(
 ) -> "pd.DataFrame":
     """The rows that are not empty, with columns named by `column_key`. Needed and optional ones are stripped text.
 
-    The header is the first line that names every needed column, which also tells the separator.
+    The header is the first line that names every needed column, which also tells the separator. The frame's `attrs`
+    have the `names` as they were spelt, and whether the file has `decimal_commas`.
     """
     import pandas as pd
 
-    rows = list(dropwhile(lambda line: not line.strip(), (line.lstrip("\ufeff") for line in lines(path, encoding))))
+    given = _sheet(path) if path.suffix.lower() in (".xlsx", ".xls", ".ods") else lines(path, encoding)
+    rows = list(dropwhile(lambda line: not line.strip(), (line.lstrip("\ufeff") for line in given)))
     require(rows, f"{path} is empty.")
     wanted = [column_key(name) for name in needed]
+    texts = {*wanted, *map(column_key, optional)}
     if rows[0].lstrip().startswith("{"):
-        frame = pd.DataFrame(_records(path, rows), dtype=object).fillna("")
+        frame = pd.DataFrame(_records(path, rows), dtype=object)
     else:
-        frame = _delimited(path, rows, wanted, {*wanted, *optional})
+        frame = _delimited(path, rows, wanted, texts)
     missing = [name for name in wanted if name not in frame]
-    require(not missing, f"{path} has no column {' or '.join(missing)}. It has {list(frame)[:12]}.\n{advice}".strip())
-    for name in {*wanted, *optional} & set(frame):
-        frame[name] = frame[name].astype(str).str.strip()
-    frame = frame[(frame[wanted] != "").any(axis=1)]
-    frame = frame[(frame[wanted] != wanted).any(axis=1)]  # the header again, where files were joined
+    require(
+        not missing, f"{path} has no column {' or '.join(missing[:8])}. It has {list(frame)[:12]}.\n{advice}".strip()
+    )
+    for name in texts & set(frame):
+        frame[name] = frame[name].fillna("").astype(str).str.strip()
+    frame = frame[(frame.notna() & (frame != "")).any(axis=1)]
     require(len(frame), f"{path} has a header and no rows.")
     return frame.reset_index(drop=True)
+
+
+def _sheet(path: Path) -> list[str]:
+    """A workbook's first sheet, as lines of CSV."""
+    import pandas as pd
+    from python_calamine import CalamineError
+
+    try:
+        cells = pd.read_excel(path, header=None, dtype=str, keep_default_na=False, engine="calamine")
+    except CalamineError as error:
+        raise UserError(f"{path} is no workbook: {error}.") from None
+    return list(io.StringIO(cells.to_csv(header=False, index=False, lineterminator="\n")))
 
 
 def _records(path: Path, rows: list[str]) -> list[dict[str, Any]]:
@@ -61,59 +78,47 @@ def _records(path: Path, rows: list[str]) -> list[dict[str, Any]]:
     return records
 
 
+def _header(rows: list[str], wanted: list[str]) -> tuple[int, str, list[str]]:
+    """Its line, separator and cells. Among equals it is the first with the most words, above a row that is as long."""
+    filled = [(line, row[: 2**17 - 1]) for line, row in enumerate(rows[:HEADER_WITHIN]) if row.strip()]
+    ranked = []
+    for separator in SEPARATORS:
+        split = [(line, next(csv.reader([row], delimiter=separator))) for line, row in filled]
+        for (line, cells), (_, below) in pairwise([*split, split[-1]]):
+            words = sum(any(map(str.isalpha, cell)) for cell in cells) * (len(cells) == len(below))
+            ranked.append(((len(set(wanted) & set(map(column_key, cells))), words, -line), line, separator, cells))
+    return max(ranked)[1:]
+
+
 def _delimited(path: Path, rows: list[str], wanted: list[str], texts: Collection[str]) -> "pd.DataFrame":
     import pandas as pd
 
-    headers = [
-        (line, separator, [column_key(cell) for cell in next(csv.reader([row[: 2**17 - 1]], delimiter=separator), [])])
-        for line, row in enumerate(rows[:HEADER_WITHIN])
-        for separator in SEPARATORS
-    ]
-    line, separator, names = max(headers, key=lambda header: len(set(wanted) & set(header[2])))
+    line, separator, cells = _header(rows, wanted)
+    names, header = [column_key(cell) for cell in cells], rows[line]
     if not set(wanted) <= set(names):
-        return pd.DataFrame(columns=names if set(wanted) & set(names) else max((h[2] for h in headers[:4]), key=len))
+        return pd.DataFrame(columns=names)
     for name in filter(None, names):
         require(names.count(name) == 1, f"{path} has two columns named {name}.\nRename one.")
     # Between tabs, quotes are usually just text. Only a spreadsheet's quotes can hold a tab or a line break.
     plain = separator == "\t" and all(row.count("\t") == len(names) - 1 for row in rows[line:] if row.strip())
-    text = "\n" * line + "".join(row if row.strip() else "\n" for row in rows[line:])  # keeps errors' line numbers
+    body = "".join(row if row.strip() and row != header else "\n" for row in rows[line + 1 :])  # joined files repeat it
+    source = ("\n" * line + header + body).encode()  # errors keep their line numbers
+    commas = any('"' in found[0] or separator != "," for found in DECIMAL_COMMA.finditer(body[: 2**18]))
     options: dict[str, Any] = {"sep": separator, "quoting": csv.QUOTE_NONE if plain else csv.QUOTE_MINIMAL}
     options |= {"keep_default_na": False, "skipinitialspace": separator != "\t", "low_memory": False}
+    as_text = {place: str for place, name in enumerate(names) if name in texts or commas}
+    gaps = {place: [*GAPS, "NA", "N/A", "NaN"] for place in range(len(names)) if place not in as_text}
     try:
-        source = text.encode()
         pd.read_csv(io.BytesIO(source), header=None, nrows=2, **options)  # a longer first row would shift all columns
-        as_text = {place: str for place, name in enumerate(names) if name in texts}
-        frame = pd.read_csv(io.BytesIO(source), header=0, names=range(len(names)), dtype=as_text, **options)
+        options |= {"header": 0, "names": range(len(names)), "dtype": as_text, "na_values": gaps}
+        frame = pd.read_csv(io.BytesIO(source), **options)
     except pd.errors.ParserError as error:
         raise UserError(
             f"Cannot read {path}: {str(error).rpartition(': ')[2].strip()}.\n"
             f"Put quotes around cells that hold {separator!r}, and double the quotes within them."
         ) from None
-    if plain:
-        for place in frame.select_dtypes(exclude=["number", "bool"]):
-            frame[place] = unquoted(frame[place].str.strip().tolist())
-    frame.columns, frame.attrs["separator"] = names, separator
-    return frame.loc[:, [bool(name) for name in names]].fillna("")
-
-
-def numbers(frame: "pd.DataFrame", column: str, path: Path) -> np.ndarray:
-    """A column as numbers, with NaN in its gaps."""
-    import pandas as pd
-
-    cells = frame[column]
-    if not pd.api.types.is_numeric_dtype(cells):
-        text = cells.astype(str).str.strip().str.casefold().str.replace("\u2212", "-")
-        commas = text[text.str.contains(",")]
-        thousands = commas.str.fullmatch(r"-?[1-9]\d{0,2},\d{3}").all() and frame.attrs.get("separator") != ";"
-        if not (thousands or text.str.contains(".", regex=False).any()):
-            text = text.str.replace(",", ".")
-        cells = pd.to_numeric(text.replace({"true": "1", "false": "0"}), errors="coerce")
-        wrong = text[cells.isna() & ~text.isin(["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"])]
-        require(
-            wrong.empty,
-            f"The column {column} of {path} holds {next(iter(wrong), '')!r}, which is not plainly a number.\n"
-            "Write numbers without thousands separators or units, or remove the column.",
-        )
-    values = cells.to_numpy(np.float64)
-    require(not np.isinf(values).any(), f"The column {column} of {path} holds an infinite number.")
-    return values
+    for place in frame.select_dtypes(exclude=["number", "bool"]) if plain and '"' in body else ():
+        frame[place] = unquoted(frame[place].fillna("").astype(str).str.strip().tolist())
+    frame.columns = names
+    frame.attrs = {"decimal_commas": commas, "names": {n: cell.strip() for n, cell in zip(names, cells, strict=True)}}
+    return frame.loc[:, [bool(name) for name in names]]

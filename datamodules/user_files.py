@@ -6,6 +6,7 @@ from pathlib import Path
 
 from datamodules.base import Split
 from datamodules.errors import UserError, require
+from datamodules.splits import Fold, Size
 
 SYSTEM_FOLDERS = {"__macosx", "@eadir", "$recycle.bin", "system volume information"}
 
@@ -44,6 +45,8 @@ def file_in(folder: Path, name: str) -> Path:
 class UserFiles:
     """A mixin for data under `path`. A split that has no files of its own is drawn from the training files."""
 
+    fold: Fold | None
+
     def set_paths(self, path: str | Path | None, val_path: str | Path | None, test_path: str | Path | None) -> None:
         """Note where the files are."""
         given: dict[Split, str | Path | None] = {"train": path, "val": val_path, "test": test_path}
@@ -60,9 +63,16 @@ class UserFiles:
         """Whether a split has files of its own."""
         return split in self.paths
 
-    def shares(self, val_size: int | float, test_size: int | float | None) -> dict[str, int | float]:
+    def splits_itself(self) -> bool:
+        """Whether the validation split is drawn from the training files."""
+        return not self.has_own("val")
+
+    def shares(self, val_size: int | float, test_size: int | float | None) -> dict[str, Size]:
         """What is held out of the training files. Where the user has set validation aside, by default nothing is."""
         test_size = (0 if self.has_own("val") else 0.1) if test_size is None else test_size
         require(min(val_size, test_size) >= 0, "val_size and test_size must not be negative.")
-        sizes: dict[Split, int | float] = {"test": test_size, "val": val_size}  # test first: val_size leaves it alone
+        sizes: dict[Split, Size] = {
+            "test": test_size,
+            "val": self.fold or val_size,
+        }  # test first: val_size leaves it alone
         return {split: size for split, size in sizes.items() if not self.has_own(split)}

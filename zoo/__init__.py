@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from zoo import layers as layers
     from zoo import optim as optim
     from zoo.experiments.ablation import ablate as ablate
+    from zoo.experiments.crossvalidation import crossval as crossval
     from zoo.experiments.study import study as study
     from zoo.models.attention.bahdanau import Bahdanau as Bahdanau
     from zoo.models.attention.bert import BERT as BERT
@@ -21,7 +22,13 @@ if TYPE_CHECKING:
     from zoo.models.attention.self_attention import SelfAttentionTagger as SelfAttentionTagger
     from zoo.models.attention.transformer import Transformer as Transformer
     from zoo.models.attention.transformer_lm import TransformerLM as TransformerLM
+    from zoo.models.basic.linear_regression import LinearRegression as LinearRegression
+    from zoo.models.basic.logistic_regression import LogisticRegression as LogisticRegression
     from zoo.models.basic.mlp import MLP as MLP
+    from zoo.models.basic.mlp import MLPRegressor as MLPRegressor
+    from zoo.models.basic.nadaraya_watson import NadarayaWatson as NadarayaWatson
+    from zoo.models.basic.pca import PCA as PCA
+    from zoo.models.basic.perceptron import Perceptron as Perceptron
     from zoo.models.basic.softmax_regression import SoftmaxRegression as SoftmaxRegression
     from zoo.models.graph.gat import GAT as GAT
     from zoo.models.recurrent.birnn import BiRNNClassifier as BiRNNClassifier
@@ -48,10 +55,12 @@ if TYPE_CHECKING:
     from zoo.models.vision.vit import ViT as ViT
     from zoo.runs.loading import load as load
     from zoo.tasks import Classifier as Classifier
+    from zoo.tasks import FlatClassifier as FlatClassifier
     from zoo.tasks import ImageClassifier as ImageClassifier
     from zoo.tasks import LanguageModel as LanguageModel
     from zoo.tasks import MaskedLM as MaskedLM
     from zoo.tasks import NodeClassifier as NodeClassifier
+    from zoo.tasks import Regressor as Regressor
     from zoo.tasks import SequenceClassifier as SequenceClassifier
     from zoo.tasks import Tagger as Tagger
     from zoo.tasks import Task as Task
@@ -60,15 +69,18 @@ if TYPE_CHECKING:
 _PACKAGES = ("callbacks", "layers", "optim")
 _HOMES = {
     "Classifier": "zoo.tasks",
+    "FlatClassifier": "zoo.tasks",
     "ImageClassifier": "zoo.tasks",
     "LanguageModel": "zoo.tasks",
     "MaskedLM": "zoo.tasks",
     "NodeClassifier": "zoo.tasks",
+    "Regressor": "zoo.tasks",
     "SequenceClassifier": "zoo.tasks",
     "Tagger": "zoo.tasks",
     "Task": "zoo.tasks",
     "Translator": "zoo.tasks",
     "UserError": "datamodules",
+    "crossval": "zoo.experiments.crossvalidation",
     "ablate": "zoo.experiments.ablation",
     "load": "zoo.runs.loading",
     "study": "zoo.experiments.study",

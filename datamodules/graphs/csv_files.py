@@ -4,10 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
+from datamodules.cells import numbers
 from datamodules.errors import UserError, require
 from datamodules.graphs.graph import Graph
 from datamodules.labels import key
-from datamodules.tables import column_key, numbers, read_table
+from datamodules.tables import column_key, read_table
 from datamodules.user_files import file_in
 
 SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
@@ -30,7 +31,7 @@ def read_tables(folder: Path, target: str, encoding: str = "utf-8", columns: lis
     require(columns, f"{path} has no features.\nAdd columns of numbers beside id and {target}.")
     missing = [name for name in columns if name not in nodes]
     require(not missing, f"{path} lacks features that the model was trained on: {', '.join(missing[:8])}.")
-    features = np.stack([numbers(nodes, name, path) for name in columns], 1)
+    features = np.stack([numbers(nodes, name) for name in columns], 1)
 
     ends = read_table(edge_path := file_in(folder, "edges.csv"), ["source", "target"], encoding)[["source", "target"]]
     edges = np.stack([names.get_indexer(ends[end]) for end in ends])

@@ -46,6 +46,7 @@ class GraphFiles(UserFiles, GraphDataModule):
 
     def read(self) -> Graph:
         graph = read_tables(self.path_of("train"), self.target, self.encoding)
+        require(not (graph.splits and self.fold), "This graph has a split column, so it cannot be cut into folds.")
         if not graph.splits:
             nodes, labels = [node for node, label in enumerate(graph.labels) if label], list(filter(None, graph.labels))
             splits = divide_groups(

@@ -15,7 +15,7 @@ from datamodules.errors import require
 from datamodules.images import augment
 from datamodules.images.codec import ImageCodec
 from datamodules.images.store import ImageStore, Samples, Statistics, Streamed, statistics
-from datamodules.splits import divide, stratified_order
+from datamodules.splits import Size, divide, stratified_order
 
 Part = Split  # a set of images as it is published or saved. A split without one comes out of the training part
 
@@ -34,6 +34,7 @@ class ImageDataModule(DataModule[ImageCodec]):
         scale: Zoom training images by up to this share, in or out.
         cutout: Blank a square of this side in each training image.
         mixup: Blend pairs of training samples, with shares drawn from Beta(mixup, mixup).
+        standardise: Give each channel a mean of 0 and a deviation of 1. Otherwise pixels run from 0 to 1.
         transform: A torchvision transform, or a list of them, applied to each training image first.
     """
 
@@ -53,6 +54,7 @@ class ImageDataModule(DataModule[ImageCodec]):
         scale: float = 0.0,
         cutout: int = 0,
         mixup: float = 0.0,
+        standardise: bool = True,
         transform: Callable[[Any], Any] | list[Callable[[Any], Any]] | None = None,
         **kwargs: Any,
     ) -> None:
@@ -66,6 +68,7 @@ class ImageDataModule(DataModule[ImageCodec]):
         self.val_size, self.train_size, self.image_size = val_size, train_size, image_size
         self.crop, self.area, self.flip, self.rotate, self.scale = crop, area, flip, rotate, scale
         self.cutout, self.mixup, self.transform = cutout, mixup, transform
+        self.standardise = standardise
         self._stores: dict[Part, ImageStore] = {}
 
     def read(self, part: Part) -> ImageStore:
@@ -86,9 +89,12 @@ class ImageDataModule(DataModule[ImageCodec]):
         """The labels of a whole part."""
         return self.store(part).labels
 
-    def held_out(self) -> dict[str, int | float]:
+    def held_out(self) -> dict[str, Size]:
         """The sizes of the splits that come out of the training part."""
-        return {"val": self.val_size}
+        return {"val": self.fold or self.val_size}
+
+    def splits_itself(self) -> bool:
+        return "val" in self.held_out()
 
     @cached_property
     def _divided(self) -> dict[str, Tensor]:
@@ -114,6 +120,8 @@ class ImageDataModule(DataModule[ImageCodec]):
         store = self.store("train")
         size = self.image_size or self.dictated.get("size") or store.pixels.shape[1]
         mean, std = (self.dictated["mean"], self.dictated["std"]) if "mean" in self.dictated else self.statistics()
+        if not (self.standardise or "mean" in self.dictated):
+            mean, std = (0.0,) * len(mean), (1.0,) * len(std)
         return ImageCodec(self.classes, size, mean, std, mirror=self.flip)
 
     def statistics(self) -> Statistics:

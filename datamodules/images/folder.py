@@ -21,6 +21,7 @@ from datamodules.images.files import Framing
 from datamodules.images.layout import Photos, key
 from datamodules.images.photo_cache import photo_store
 from datamodules.images.store import ImageStore
+from datamodules.splits import Size
 from datamodules.user_files import UserFiles
 
 USUAL_SIZE = 128
@@ -97,7 +98,7 @@ class ImageFolder(UserFiles, ImageDataModule):
     def part_of(self, split: Split) -> Part:
         return split if self.has_own(split) else "train"
 
-    def held_out(self) -> dict[str, int | float]:
+    def held_out(self) -> dict[str, Size]:
         return self.shares(self.val_size, self.test_size)
 
     # The classes

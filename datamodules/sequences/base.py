@@ -14,7 +14,7 @@ from datamodules.errors import require
 from datamodules.labels import classes_of, numbers_of
 from datamodules.sequences.codec import LabelCodec
 from datamodules.sequences.padded import Labelled, Sequences
-from datamodules.splits import divide_groups
+from datamodules.splits import Size, divide_groups
 
 Example = tuple[Any, Any]  # a raw input and its label; in tagging, words and their tags
 LabelCodecT = TypeVar("LabelCodecT", bound=LabelCodec)
@@ -53,7 +53,7 @@ class SequenceDataModule(DataModule[LabelCodecT]):
         return self._examples[split]
 
     def divide(
-        self, examples: Sequence[Example], held_out: dict[str, int | float], train_size: int | float | None = None
+        self, examples: Sequence[Example], held_out: dict[str, Size], train_size: int | float | None = None
     ) -> dict[str, list[Example]]:
         """Splits with the classes in proportion. Examples with the same input stay together."""
         return divide_groups(examples, self.group, self.strata(examples), held_out, train_size)

@@ -8,7 +8,7 @@ from typing import Any
 
 from datamodules.base import Split
 from datamodules.errors import require
-from datamodules.splits import count
+from datamodules.splits import Fold, count
 from datamodules.text.corpus import Corpus
 from datamodules.text.files import in_blocks, running_text
 from datamodules.user_files import UserFiles
@@ -51,25 +51,28 @@ class TextFile(UserFiles, Corpus):
         return in_blocks(running_text(self.path_of(split), self.encoding))
 
     @cached_property
-    def _ranges(self) -> dict[str, tuple[int, int]]:
+    def _ranges(self) -> dict[str, list[tuple[int, int]]]:
         end = total = sum(map(len, self.blocks("train")))
         require(total, f"{self.path_of('train')} holds no text.")
-        ranges = {}
+        ranges: dict[str, list[tuple[int, int]]] = {}
         for split, size in self.shares(self.val_size, self.test_size).items():
+            if isinstance(size, Fold):
+                first, last = size.stretch(end)
+                return ranges | {split: [(first, last)], "train": [(0, first), (last, end)]}
             start = end - count(size, total)
             require(start > 0, f"{split}_size {size} leaves none of the {total:,} characters for training.")
-            ranges[split], end = (start, end), start
-        return ranges | {"train": (0, end)}
+            ranges[split], end = [(start, end)], start
+        return ranges | {"train": [(0, end)]}
 
     def text(self, split: Split) -> Iterator[str]:
         if split != "train" and self.has_own(split):
             yield from self.blocks(split)
             return
-        start, end = self._ranges[split]
-        for block in self.blocks("train"):
-            if start < len(block) and end > 0:
-                yield block[_between_words(block, start) : _between_words(block, end)]
-            start, end = start - len(block), end - len(block)
+        for start, end in self._ranges[split]:
+            for block in self.blocks("train"):
+                if start < len(block) and end > 0:
+                    yield block[_between_words(block, start) : _between_words(block, end)]
+                start, end = start - len(block), end - len(block)
 
 
 def _between_words(block: str, place: int) -> int:

@@ -1,4 +1,4 @@
-"""`zoo ablate`, `study`, `report` and `dashboard`."""
+"""`zoo ablate`, `crossval`, `study`, `report` and `dashboard`."""
 
 import argparse
 import re
@@ -14,6 +14,7 @@ from rich.text import Text
 
 from datamodules.errors import require
 from zoo.experiments import ablation as ablations
+from zoo.experiments import crossvalidation
 from zoo.experiments import study as studies
 from zoo.experiments.arms import ABLATIONS
 from zoo.experiments.compare import compare
@@ -66,6 +67,20 @@ def ablate(args: list[str]) -> None:
             flags=flags,
         )
     _show(comparison)
+    print(f"report  {folder / 'report.html'}")
+
+
+def crossval(args: list[str]) -> None:
+    """Cross-validate, and print each fold's scores and their mean."""
+    parser = _parser(
+        "crossval", "[--folds K] [OPTIONS] FLAGS_OF_FIT", "Validate on each fold after training on the rest."
+    )
+    parser.add_argument("--folds", type=int, default=5, help="(default: 5)")
+    _add_running_options(parser)
+    options, flags = parser.parse_known_args(args)
+    folder = Path(options.run_dir or new_folder("crossval"))
+    with _continuable(folder):
+        _show(crossvalidation.crossval(options.folds, jobs=options.jobs, run_dir=folder, flags=flags))
     print(f"report  {folder / 'report.html'}")
 
 

@@ -16,6 +16,7 @@ COMMANDS = {
     "test": ("train.test", "score a checkpoint on the test split"),
     "predict": ("train.predict", "run a checkpoint on your own files"),
     "ablate": ("experiments.ablate", "compare batch sizes, warm-ups, BatchNorm or any option over seeds"),
+    "crossval": ("experiments.crossval", "score a model by k-fold cross-validation"),
     "study": ("experiments.study", "test a claim of the courses"),
     "report": ("experiments.report", "compare any runs"),
     "dashboard": ("experiments.dashboard", "create a Weights & Biases workspace"),

@@ -38,9 +38,18 @@ class Sweep:
         return (folder / INDEX).is_file()
 
     def plan(
-        self, subject: str, flags: Sequence[str], arms: Sequence[Arm], seeds: int, group: str | None = None
+        self,
+        subject: str,
+        flags: Sequence[str],
+        arms: Sequence[Arm],
+        seeds: int,
+        group: str | None = None,
+        folds: bool = False,
     ) -> None:
-        """Check every arm and write the jobs down. An earlier sweep may gain arms and seeds, but none may change."""
+        """Check every arm and write the jobs down. An earlier sweep may gain arms and seeds, but none may change.
+
+        With `folds`, an arm's runs differ in the fold that validates them as well as in their seed.
+        """
         require(seeds >= 1, "A sweep needs at least 1 seed, and intervals need 2.")
         if not self.index:
             Run(self.folder).require_free()
@@ -55,6 +64,9 @@ class Sweep:
             first_seed, runs = int(config["seed_everything"]), {}
             for seed in range(first_seed, first_seed + seeds):
                 runs[seed] = f"{slugs[arm.name]}-seed{seed}"
+                if folds:
+                    runs[seed] = f"fold{seed - first_seed + 1}"
+                    config["data"]["init_args"]["fold"] = f"{seed - first_seed + 1}/{seeds}"
                 text = config_text(config | {"seed_everything": seed})
                 texts[runs[seed]] = text.replace(FIRST_ARM, str(self.folder / f"{slugs[arms[0].name]}-seed{seed}"))
             waits = any(FIRST_ARM in each for each in arm.flags)
@@ -64,6 +76,7 @@ class Sweep:
             _require_unchanged(self._job(name), text)
         wandb = {key: config[key] for key in ("wandb", "wandb_project", "wandb_group")}
         index = {"title": f"{subject}: {title_of(config)}", "arms": entries, "distributed": distributed, **wandb}
+        index["over"] = "folds" if folds else "seeds"
         self.index = json.loads(json.dumps({"wandb_id": uuid.uuid4().hex[:12]} | self.index | index))
         write_text(self.folder / INDEX, json.dumps(self.index, indent=2))
         for name, text in texts.items():
@@ -100,7 +113,9 @@ class Sweep:
                 arms.append(Outcome(arm["name"], runs, arm["columns"]))
         require(arms, f"No run in {self.folder} has finished. The command that started the sweep continues it.")
         missing = sum(not job.is_done for job in self.jobs())
-        return Comparison(self.index["title"], arms, [f"{missing} run(s) have not finished."] * bool(missing))
+        return Comparison(
+            self.index["title"], arms, [f"{missing} run(s) have not finished."] * bool(missing), self.index["over"]
+        )
 
     def publish(self) -> Comparison:
         """Write results.csv and report.html, and send them to W&B if the runs went there."""

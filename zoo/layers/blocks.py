@@ -52,14 +52,16 @@ class SupervisedNetwork(Network):
 
 
 def dense_layers(
-    widths: Sequence[int], activation: str = "relu", dropout: float = 0.0, batch_norm: bool = False
+    widths: Sequence[int], activation: str = "relu", dropout: float | Sequence[float] = 0.0, batch_norm: bool = False
 ) -> list[nn.Module]:
     """Hidden layers from each width to the next: dense, BatchNorm if asked, activation, dropout if any."""
     require(all(width >= 1 for width in widths), f"Layer widths must be at least 1, not {list(widths[1:])}.")
-    require(0 <= dropout < 1, f"dropout is a share from 0 to below 1, not {dropout}.")
+    shares = dropout if isinstance(dropout, Sequence) else [dropout] * (len(widths) - 1)
+    require(all(0 <= share < 1 for share in shares), f"dropout is a share from 0 to below 1, not {dropout}.")
+    require(len(shares) == len(widths) - 1, "A list of dropouts needs one for each hidden layer.")
     make_activation = choose("activation", activation, ACTIVATIONS)
     layers: list[nn.Module] = []
-    for before, after in pairwise(widths):
+    for (before, after), share in zip(pairwise(widths), shares, strict=True):
         layers += [Dense(before, after), *([nn.BatchNorm1d(after)] if batch_norm else []), make_activation()]
-        layers += [nn.Dropout(dropout)] if dropout else []
+        layers += [nn.Dropout(share)] if share else []
     return layers

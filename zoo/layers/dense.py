@@ -22,6 +22,16 @@ class Dense(nn.Linear):
         return dense(x, self.weight, self.bias) if self.training else super().forward(x)
 
 
+class AgainstFirst(Dense):
+    """Logits for K classes, of which the first is always 0, so that each other is the log-odds against it."""
+
+    def __init__(self, features: int, classes: int) -> None:
+        super().__init__(features, classes - 1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.pad(super().forward(x), (1, 0))
+
+
 def is_plain_cpu_work(x: Tensor) -> bool:
     """Whether it is in 32 bits on a CPU, and nothing is recording or transforming the operations."""
     return (

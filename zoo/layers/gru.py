@@ -32,7 +32,7 @@ class FastGRU(nn.GRU):
 
 def _steps(from_x: Tensor, h: Tensor, W: Tensor, b: Tensor, times_W: Any) -> list[tuple[Tensor, ...]]:
     """For each step: its state, the reset and update gates, the candidate, and the last state's share in that."""
-    steps, H = [], h.shape[1]
+    steps, H = list[tuple[Tensor, ...]](), h.shape[1]
     for gates_x, candidate_x in zip(from_x[:, :, : 2 * H], from_x[:, :, 2 * H :], strict=True):
         gates_h, candidate_h = times_W(h, b).split(2 * H, 1)
         r, z = (gates_x + gates_h).sigmoid_().chunk(2, 1)

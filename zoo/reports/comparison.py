@@ -1,7 +1,7 @@
 """Arms compared over seeds, on their validation scores."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -76,6 +76,7 @@ class Comparison:
     title: str
     arms: list[Outcome]
     remarks: list[str] = field(default_factory=list)
+    over: str = "seeds"  # what tells an arm's runs apart
 
     def __post_init__(self) -> None:
         summaries = [summary for arm in self.arms for summary in arm.summaries.values()]
@@ -92,7 +93,8 @@ class Comparison:
         self.mode: str
         self.metric, self.mode = monitors.pop() if monitors else ("val/loss", "min")
         self.training_metric = self.metric.replace("val/", "train/")
-        if len({summary["val/fingerprint"] for summary in summaries if summary.get("val/fingerprint")}) > 1:
+        scored = {(seed, each.get("val/fingerprint")) for arm in self.arms for seed, each in arm.summaries.items()}
+        if max(Counter(seed for seed, fingerprint in scored if fingerprint).values(), default=0) > 1:
             self.remarks.append("The arms were validated on different data, so their scores are not alike in kind.")
 
     def __getitem__(self, name: str) -> Outcome:
@@ -116,6 +118,8 @@ class Comparison:
         """A header and a row for each arm."""
         percent, name = is_share(self.metric), self.metric.partition("/")[2]
         unit = f"{name} %" if percent else name
+        if self.over == "folds":
+            return self._by_fold(self.arms[0])
         header = ["arm", f"training {unit}", f"validation {unit}", "difference", "verdict", "updates", "seconds"]
         return header, [
             [
@@ -128,6 +132,22 @@ class Comparison:
             ]
             for arm in self.arms
         ]
+
+    def _by_fold(self, arm: Outcome) -> tuple[list[str], list[list[str]]]:
+        logged = {name for summary in arm.summaries.values() for name in summary if name.startswith("val/")}
+        others = sorted(logged - {self.metric, "val/samples", "val/fingerprint", "val/top5"})
+        metrics = [name for name in (self.training_metric, self.metric, *others) if arm.values(name)]
+        rows = [
+            [run.path.name]
+            + [
+                Estimate.of([v] if (v := arm.values(m).get(seed)) is not None else []).text(is_share(m))
+                for m in metrics
+            ]
+            for seed, run in arm.runs.items()
+        ]
+        mean = f"mean, without {arm.diverged} that diverged" if arm.diverged else "mean"
+        rows.append([mean, *(arm.estimate(name).text(is_share(name)) for name in metrics)])
+        return ["fold", *(name + " %" * is_share(name) for name in metrics)], rows
 
     def notes(self) -> list[str]:
         """What a reader must know besides the table, such as which arms accumulated under BatchNorm."""

@@ -13,6 +13,10 @@ METHOD = (
     "Each ± is a 95% interval over seeds. The difference is in the validation score, from the first arm, seed by seed. "
     "A low training score points to poor optimisation; a high one with a low validation score, to overfitting."
 )
+FOLD_METHOD = (
+    "Each fold scores the last weights of a run on the other folds. The ± is a 95% interval over folds; their "
+    "runs share training data, so it is somewhat too narrow."
+)
 
 
 def write_results(folder: Path, rows: list[dict]) -> None:
@@ -24,7 +28,9 @@ def write_comparison(comparison: Comparison, folder: Path) -> dict[str, bytes]:
     """Write results.csv and report.html, and return the figures as PNGs by name."""
     write_results(folder, comparison.rows())
     sections = [scores(comparison, "Scores"), _curves(comparison), *_recorded(comparison)]
-    return write_page(folder / "report.html", comparison.title, METHOD, {}, sections)
+    return write_page(
+        folder / "report.html", comparison.title, FOLD_METHOD if comparison.over == "folds" else METHOD, {}, sections
+    )
 
 
 def scores(comparison: Comparison, title: str, figure: bool = True) -> Section:
@@ -45,7 +51,7 @@ def _label(metric: str) -> str:
 
 
 def _curves(comparison: Comparison) -> Section:
-    section = Section("Curves", ["Means over seeds. A band runs from the lowest seed to the highest."])
+    section = Section("Curves", [f"Means over {comparison.over}. A band runs from the lowest to the highest."])
     with section.figure("curves", columns=2, rows=2) as grid:
         plots = [(metric, against) for metric in (comparison.metric, "step/loss") for against in ("step", "seconds")]
         for axes, (metric, against) in zip(grid, plots, strict=True):

@@ -7,7 +7,7 @@ from typing import Any
 
 from PIL import Image
 
-from zoo.reports import classification, diagnostics, graphs, text, vision
+from zoo.reports import classification, diagnostics, graphs, tables, text, vision
 from zoo.reports.curves import curves
 from zoo.reports.page import Section, number, write_page
 from zoo.runs.arguments import short
@@ -17,6 +17,7 @@ from zoo.runs.folder import Run, config_text
 EVALUATION: dict[str, Callable[[Any, str], Section]] = {
     "confusion": classification.confusion,
     "mistakes": classification.mistakes,
+    "fit": tables.fit,
     "tags": classification.tags,
     "wrong_texts": classification.wrong_texts,
 }
@@ -25,6 +26,7 @@ ILLUSTRATIONS: dict[str, Callable[[Any, str], Section]] = {
     "samples": text.samples,
     "translations": text.translations,
     "filled": text.filled,
+    "components": tables.components,
     "embeddings": graphs.embeddings,
     "heat_maps": text.heat_maps,
     "attention": vision.attention,

@@ -18,6 +18,7 @@ import yaml
 from datamodules.errors import UserError, require
 from datamodules.storage import write_text
 
+FORMULA = re.compile(r"(?!-\d+(\.\d+)?\Z)[=+\-@\t\r]")  # a negative number is none
 Row = dict[str, float]
 CONTENTS = ("config.yaml", "metrics.csv", "summary.json", "report.html", "results.csv", "checkpoints", "findings")
 
@@ -180,7 +181,7 @@ def csv_text(rows: list[dict[str, Any]], columns: list[str], header: bool = True
     def cell(value: Any) -> Any:
         if isinstance(value, float):
             return f"{value:.10g}"
-        return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+        return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
 
     text = io.StringIO()
     lines = [[row.get(name) for name in columns] for row in rows]

@@ -89,6 +89,7 @@ class ZooCLI(LightningCLI):
                 help="With submission, the columns are Id (the file's name without its ending) and Category.",
             )
             add("--input", type=str | None, help="A file, a folder of files, or text.")
+            add("--encoding", type=str, default="utf-8", help="That of a table given as --input.")
             add("--output", type=str | None, help="The CSV file to write. By default the answers are printed.")
             return
         default = "a new one under runs/" if self.command == "fit" else "the checkpoint's"

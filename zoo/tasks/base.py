@@ -235,8 +235,12 @@ class Task(L.LightningModule):
         self._tally.add(samples, {name: mean.detach() for name, mean in means.items()})
         return means["loss"]
 
+    def training_scores(self, means: dict[str, float]) -> dict[str, float]:
+        """What is logged for an epoch, given the means of its steps' scores."""
+        return means
+
     def on_train_epoch_end(self) -> None:
-        means = self._tally.means(self.trainer)
+        means = self.training_scores(self._tally.means(self.trainer))
         self.log_dict({f"train/{name}": mean for name, mean in means.items() if name != "samples"}, prog_bar=True)
 
     # Checkpoints

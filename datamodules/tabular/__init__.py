@@ -1,0 +1,1 @@
+"""Rows of numbers and categories, with a target that is a number or a class."""

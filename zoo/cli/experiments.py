@@ -17,8 +17,8 @@ from zoo.experiments import ablation as ablations
 from zoo.experiments import crossvalidation
 from zoo.experiments import study as studies
 from zoo.experiments.arms import ABLATIONS
+from zoo.experiments.checks import Part
 from zoo.experiments.compare import compare
-from zoo.reports.comparison import Comparison
 from zoo.runs.dashboard import create_dashboard
 from zoo.runs.folder import new_folder
 
@@ -87,7 +87,7 @@ def crossval(args: list[str]) -> None:
 def study(args: list[str]) -> None:
     """Run a study and print its verdict."""
     parser = _parser("study", "NAME [OPTIONS] [FLAGS_OF_FIT]", "Test a claim of the courses; see `zoo list studies`.")
-    parser.add_argument("--quick", action="store_true", help="a run of seconds on the digits, to see it work")
+    parser.add_argument("--quick", action="store_true", help="a run of seconds, to see it work")
     _add_running_options(parser)
     name, args = _split_name(args)
     options, flags = parser.parse_known_args(args)
@@ -145,7 +145,7 @@ def _continuable(folder: Path) -> Iterator[None]:
         raise
 
 
-def _show(comparison: Comparison) -> None:
+def _show(comparison: Part) -> None:
     _print_table(comparison.title, *comparison.table())
     for note in comparison.notes():
         print(note)

@@ -1,6 +1,7 @@
 """Arms compared over seeds, on their validation scores."""
 
 import json
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -41,11 +42,13 @@ class Outcome:
         return sum(summary["status"] == "diverged" for summary in self.summaries.values())
 
     def values(self, metric: str) -> dict[int, float]:
-        """By seed, for the finished runs: a key of the summary, `A - B` of two, or `mean A` over a curve."""
+        """By seed, for the finished runs: a key of the summary, `A - B` of two, `log A`, or `mean A` over a curve."""
         finished = {seed: summary for seed, summary in self.summaries.items() if summary["status"] == "finished"}
         if " - " in metric:
             first, second = map(self.values, metric.split(" - "))
             return {seed: first[seed] - second[seed] for seed in first if seed in second}
+        if metric.startswith("log "):
+            return {seed: math.log10(max(value, 1e-300)) for seed, value in self.values(metric[4:]).items()}
         if metric.startswith("mean "):
             name = metric.removeprefix("mean ")
             return {seed: fmean(row[name] for row in self.curves[seed] if name in row) for seed in finished}
@@ -66,7 +69,7 @@ class Outcome:
 
 def is_share(metric: str) -> bool:
     """Whether a metric runs from 0 to 1 and reads best as a percentage."""
-    return metric.endswith(("/accuracy", "/acc"))
+    return metric.endswith(("accuracy", "/acc", " share"))
 
 
 @dataclass

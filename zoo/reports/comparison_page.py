@@ -27,22 +27,18 @@ def write_results(folder: Path, rows: list[dict]) -> None:
 def write_comparison(comparison: Comparison, folder: Path) -> dict[str, bytes]:
     """Write results.csv and report.html, and return the figures as PNGs by name."""
     write_results(folder, comparison.rows())
-    sections = [scores(comparison, "Scores"), _curves(comparison), *_recorded(comparison)]
+    sections = [_scores(comparison), _curves(comparison), *_recorded(comparison)]
     return write_page(
         folder / "report.html", comparison.title, FOLD_METHOD if comparison.over == "folds" else METHOD, {}, sections
     )
 
 
-def scores(comparison: Comparison, title: str, figure: bool = True) -> Section:
+def _scores(comparison: Comparison) -> Section:
     """The table, and training beside validation scores."""
-    header, rows = comparison.table()
-    section = Section(title, comparison.notes(), header, rows)
-    if figure:
-        with section.figure("scores", height=3.4) as (axes,):
-            panels.intervals(
-                axes, comparison, {"training": comparison.training_metric, "validation": comparison.metric}
-            )
-            axes.set_title(_label(comparison.metric).partition(" ")[2].capitalize())
+    section = Section("Scores", comparison.notes(), *comparison.table())
+    with section.figure("scores", height=3.4) as (axes,):
+        panels.intervals(axes, comparison, {"training": comparison.training_metric, "validation": comparison.metric})
+        axes.set_title(_label(comparison.metric).partition(" ")[2].capitalize())
     return section
 
 

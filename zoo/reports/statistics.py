@@ -41,5 +41,6 @@ class Estimate:
             return "-"
         scale, size = 100 if percent else 1, abs(self.mean)
         digits = 2 if percent or not size else max(0, 2 - math.floor(math.log10(size)))  # three significant ones
-        mean = f"{scale * self.mean:{'+' * signed},.{digits}f}"
-        return f"{mean} ± {scale * self.margin:,.{digits}f}" if self.count > 1 else mean
+        form = f",.{digits}f" if digits <= 6 and size < 1e7 else ".1e"
+        mean = f"{scale * self.mean:{'+' * signed}{form}}"
+        return f"{mean} ± {scale * self.margin:{form}}" if self.count > 1 and self.margin else mean

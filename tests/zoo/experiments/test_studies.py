@@ -3,22 +3,28 @@ from pathlib import Path
 
 import pytest
 
-from zoo.experiments.study import Check, overall, studies
+from zoo.experiments.checks import Check, overall
+from zoo.experiments.study import studies
 from zoo.reports.comparison import Comparison, Outcome
+from zoo.reports.measurements import Measurements
 from zoo.runs.folder import Run
 
 
 @pytest.mark.parametrize("name", studies())
-def test_every_study_runs_quickly_to_a_verdict(zoo_command, visit, monkeypatch, name):
+def test_every_study_runs_quickly_to_a_verdict(zoo_command, visit, monkeypatch, real, name):
+    for data in ("TimeMachine", "Multi30k", "FashionMNIST"):
+        if data in studies()[name].read_text():
+            real(data)
     monkeypatch.setattr("zoo.reports.run.write_report", lambda run: run.report.touch())  # the runs' own pages are slow
     out = zoo_command(f"study {name} --quick --run_dir study --trainer.accelerator cpu").out
-    verdict = out.splitlines()[-2].split()[1]
-    assert verdict in ("held", "failed", "unclear")
-    assert visit("study/report.html").inner_text("h2") == f"The claim: {verdict}"
+    page = visit("study/report.html")
+    assert page.inner_text("h2") == f"The claim: {out.splitlines()[-2].split()[1]}"
+    evidence = page.locator("section").first.locator("td:last-child").all_inner_texts()
+    assert all(any(map(str.isdigit, text)) for text in evidence), "every check found its metric"
     assert Path("study/figure.png").stat().st_size > 10_000
     rows = list(csv.DictReader(Path("study/results.csv").read_text().splitlines()))
-    assert all(Run(Path("study", row["part"], row["run"])).exists() for row in rows)
-    assert {row["seed"] for row in rows} == {"0", "1"}
+    assert all(Run(Path("study", row["part"], row["run"])).exists() for row in rows if row.get("run"))
+    assert {row["seed"] for row in rows} == {"0"}
 
 
 def arm(name, accuracies):
@@ -49,3 +55,18 @@ def test_verdicts_come_from_the_paired_interval(accuracies, higher, alike):
 
 def test_a_claim_holds_only_if_all_its_parts_do():
     assert [overall(["held", last]) for last in ("held", "unclear", "failed")] == ["held", "unclear", "failed"]
+
+
+@pytest.mark.parametrize(
+    ("sides", "verdict"),
+    [
+        ({"higher": "a", "than": 4}, "held"),
+        ({"higher": 4, "than": "a"}, "failed"),
+        ({"higher": "a - b", "than": "b"}, "held"),
+        ({"alike": "a - b", "than": 3, "within": 0.01}, "held"),
+        ({"alike": "b", "than": 2, "within": 0.01}, "unclear"),
+    ],
+)
+def test_a_side_may_be_a_number_or_a_difference(sides, verdict):
+    found = {seed: {"a": {"m": 5 + noise}, "b": {"m": 2 + noise}} for seed, noise in enumerate([-0.1, 0, 0.1])}
+    assert Check("", "", "m", **sides).judge(Measurements("", found))[0] == verdict

@@ -14,7 +14,7 @@ settings.register_profile("quick", derandomize=True, max_examples=50, deadline=N
 settings.load_profile("quick")
 FOLDERS = {"CIFAR10": "cifar-10-batches-bin", "DistortedMNIST": "MNIST", "WikiText2": "wikitext-2"}
 FOLDERS |= {name: name.lower() for name in ("Multi30k", "Tatoeba", "TimeMachine", "SST2", "Cora")}
-FOLDERS["CoNLLU"] = "ud-english-lines"
+FOLDERS |= {"CoNLLU": "ud-english-lines", "HousePrices": "kaggle-house"}
 
 
 @pytest.fixture(scope="session", autouse=True)

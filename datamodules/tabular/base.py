@@ -1,6 +1,7 @@
 """What the DataModules of tables share: splits, and a codec that is fitted on the training rows alone."""
 
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property, partial
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 UPDATES, SMALLEST_BATCH, LARGEST_BATCH = 40, 16, 4096  # an epoch's, by default
+TOTAL = re.compile(r"(grand |sub)?totals?( .*)?:?|summ?e?:?|gesamt|[合总總][计計]")
 
 
 class TableDataModule(DataModule[TableCodec]):
@@ -70,7 +72,7 @@ class TableDataModule(DataModule[TableCodec]):
         named = ([each] if isinstance(each, str) else each for each in (ignore, categorical, numeric))
         self.rules = Rules(*([*map(column_key, each)] for each in named), standardise, log_skewed)  # type: ignore[call-arg, arg-type]
         self.treatments: dict[str, str] = {}  # of each column, in words
-        self.dropped = 0  # rows without a target, in the files read so far
+        self.dropped = 0  # rows of totals or without a target, in the files read so far
         self._forget()
 
     def _forget(self) -> None:
@@ -141,17 +143,15 @@ class TableDataModule(DataModule[TableCodec]):
     # The splits
 
     def frame(self, part: Split) -> "pd.DataFrame":
-        """What `read` gives, without the rows that lack their target."""
+        """What `read` gives, without a last row of totals and the rows that lack their target."""
         if part not in self._frames:
-            frame = whole = self.read(part)
-            if self.kind:
-                targets = self._targets(whole)
-                gaps = (
-                    {label for label in set(targets) if not key(label) or label in ("NA", "?")}
-                    if self.kind == "class"
-                    else None
-                )
-                frame = whole[~np.isnan(targets) if gaps is None else [label not in gaps for label in targets]]
+            whole = self.read(part)
+            frame = whole[:-1] if _ends_in_totals(whole) else whole
+            if self.kind == "number":
+                frame = frame[~np.isnan(self._targets(frame))]
+            elif self.kind == "class":
+                gaps = {label for label in set(self._targets(frame)) if not key(label) or label in ("NA", "?")}
+                frame = frame[~frame[column_key(self.target)].isin(gaps)]
             require(len(frame), f"No row has a value for {self.target}.")
             self._frames[part], self.dropped = frame, self.dropped + len(whole) - len(frame)
         return self._frames[part]
@@ -247,9 +247,14 @@ class TableDataModule(DataModule[TableCodec]):
         if stage == TrainerFn.FITTING:
             self.say(
                 f"{self.size('train'):,} training and {self.size('val'):,} validation rows"
-                + f"; {self.dropped:,} without a target were dropped" * bool(self.dropped)
+                + f"; {self.dropped:,} of totals or without a target were dropped" * bool(self.dropped)
                 + f". {len(self.codec.features):,} features from these columns:\n{self._treated()}"
             )
+
+
+def _ends_in_totals(frame: "pd.DataFrame") -> bool:
+    filled = [(name, cell) for name, cell in frame.iloc[-1].dropna().items() if cell != ""]
+    return any(TOTAL.fullmatch(key(str(cell))) and (frame[name] == cell).sum() == 1 for name, cell in filled[:1])
 
 
 def _gather(rows: Rows, y: Tensor, indices: Tensor, key: Key | None) -> tuple[Tensor, Tensor]:

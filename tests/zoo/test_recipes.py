@@ -22,6 +22,7 @@ def test_every_recipe_opens_with_its_result_and_runs(real, name):
     flags += " --trainer.limit_val_batches 0" if has_own_split else " --data.val_size 10"
     flags += " --data.samples 20 --data.test_size 0" * (data == "ListOps")
     flags += " --data.train_size 100" * (data in ("Multi30k", "Tatoeba"))
+    flags += " --data.train_size 8" * name.startswith("d2l")
     if data == "GoGames":
         save_games("own", 20)
     elif data in ("ImageFolder", "Food11"):

@@ -15,7 +15,7 @@ from zoo.layers.dropout import Dropout
 from zoo.layers.embedding import TokenEmbedding
 from zoo.layers.graph_attention import GraphAttention, with_self_loops
 from zoo.layers.init import initialize
-from zoo.layers.normalization import FrozenBatchNorm, GhostBatchNorm, LocalResponseNorm
+from zoo.layers.normalization import FrozenBatchNorm, GhostBatchNorm, LocalResponseNorm, WrittenOutBatchNorm
 from zoo.layers.pooling import POOLINGS, AvgPool
 from zoo.layers.positions import FloaterPositions, LearnedPositions, SinusoidalPositions
 from zoo.layers.spatial_transformer import SpatialTransformer
@@ -52,6 +52,7 @@ __all__ = [
     "TokenEmbedding",
     "TransformerBlock",
     "TruncatedAttention",
+    "WrittenOutBatchNorm",
     "decode",
     "dense_layers",
     "initialize",

@@ -1,4 +1,4 @@
-"""Two variants of BatchNorm, for inputs of any rank with channels on axis 1, and its forerunner."""
+"""Variants of BatchNorm, for inputs of any rank with channels on axis 1, and its forerunner."""
 
 import torch
 from torch import Tensor, nn
@@ -8,6 +8,24 @@ from torch.nn.modules.batchnorm import _BatchNorm
 class _AnyRank(_BatchNorm):
     def _check_input_dim(self, input: Tensor) -> None:
         pass
+
+
+class WrittenOutBatchNorm(_AnyRank):
+    """BatchNorm from its equations, for reading. It equals torch's."""
+
+    running_mean: Tensor
+    running_var: Tensor
+    momentum: float
+
+    def forward(self, input: Tensor) -> Tensor:
+        x = input.movedim(1, -1).to(self.weight.dtype)
+        mean, variance = self.running_mean, self.running_var
+        if self.training:
+            rows = x.flatten(0, -2)  # each pixel of each sample counts alike
+            variance, mean = torch.var_mean(rows, 0, correction=0)
+            self.running_mean.lerp_(mean.detach(), self.momentum)
+            self.running_var.lerp_(variance.detach() * len(rows) / (len(rows) - 1), self.momentum)
+        return (self.weight * (x - mean) / (variance + self.eps).sqrt() + self.bias).movedim(-1, 1)
 
 
 class GhostBatchNorm(_AnyRank):

@@ -42,6 +42,7 @@ class Task(L.LightningModule):
     default_epochs: int = 10
     default_clip: ClassVar[float | None] = None  # of the gradient's norm
     lr_factor: ClassVar[float] = 1.0  # the default rate, as a multiple of the optimizer's usual one
+    fixed: ClassVar[tuple[str, ...]] = ()  # options that the model sets itself, and so must not be saved
 
     def __init__(
         self,
@@ -251,7 +252,8 @@ class Task(L.LightningModule):
             return super().load_from_checkpoint(*args, **kwargs)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        options = checkpoint["hyper_parameters"] = saved.plain_items(dict(self.hparams))
+        options = saved.plain_items({name: value for name, value in self.hparams.items() if name not in self.fixed})
+        checkpoint["hyper_parameters"] = options
         own = saved.section(checkpoint)
         given = own["config"].get("model", {}).get("init_args", {})
         own["config"]["model"] = {"class_path": saved.class_path(type(self)), "init_args": given | options}

@@ -21,6 +21,7 @@ class Projector(Flat):
 
     net: Any
     default_epochs = 1
+    fixed = ("optimizer", "lr", "weight_decay", "schedule", "warmup")
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(optimizer="sgd", lr=0.0, weight_decay=0.0, schedule="constant", warmup=0, **kwargs)

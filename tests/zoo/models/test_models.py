@@ -10,7 +10,17 @@ from torch import nn
 from torch.utils.data import DataLoader
 
 import zoo
-from datamodules import CoNLLU, Digits, GoGames, GraphFiles, LabelledText, ParallelText, TextFile
+from datamodules import (
+    CoNLLU,
+    Digits,
+    GoGames,
+    GraphFiles,
+    LabelledText,
+    NoisySine,
+    ParallelText,
+    SyntheticRegression,
+    TextFile,
+)
 from support import (
     CUDA,
     assert_same,
@@ -73,6 +83,8 @@ def one_batch(model):
     whole = {"val_size": 0, "test_size": 0}
     if issubclass(model, zoo.ImageClassifier):
         return Digits(train_size=10, val_size=0, image_size=16)
+    if issubclass(model, zoo.Regressor):
+        return NoisySine(samples=16, noise=0, val_size=0, test_size=0)
     if issubclass(model, zoo.LanguageModel):
         return TextFile(save_text("text.txt", 3), steps=12, batch_size=2, **whole)
     if issubclass(model, zoo.MaskedLM):
@@ -90,9 +102,9 @@ def one_batch(model):
 
 
 @pytest.mark.parametrize("accelerator", ["cpu", CUDA])
-@pytest.mark.parametrize("name", models())
+@pytest.mark.parametrize("name", [name for name, model in models().items() if not model.fixed])
 def test_it_overfits_a_batch_with_every_parameter_and_its_checkpoint_round_trips(name, accelerator):
-    data = one_batch(models()[name])
+    data = SyntheticRegression(samples=16, val_size=0) if name == "LinearRegression" else one_batch(models()[name])
     model = getattr(zoo, name).for_data(data, schedule="constant", warmup=0, **NARROW.get(name, {}))
     device = {"accelerator": accelerator, "devices": 1, "precision": "32" if accelerator == "cpu" else "bf16-mixed"}
     fitted = trainer(max_epochs=300, callbacks=[watch := UntilFitted()], **device)

@@ -29,7 +29,7 @@ def gradients(trial: Trial) -> Found:
 
 
 def without_a_block(trial: Trial) -> Found:
-    """Validation accuracy with each block deleted in turn, of those that keep their input's shape (Veit et al. 2016)."""
+    """Validation accuracy without each block in turn, of those that keep their input's shape (Veit et al. 2016)."""
     found = {}
     for name, model, data in trial.trained():
         x, y = (each[:250] for each in next(iter(data.val_dataloader())))

@@ -38,7 +38,7 @@ def by_length(trial: Trial) -> Found:
         scores = [_bleu(model.predict([source for source, _ in some]), some) for some in quarters]
         words = [sum(len(source.split()) for source, _ in some) / len(some) for some in quarters]
         found[name] = {"shortest": scores[0], "longest": scores[-1], "kept share": scores[-1] / (scores[0] or 1)}
-        found[name]["by length"] = [words, scores]  # type: ignore[assignment]
+        found[name]["by length"] = [words, scores]
     return found  # type: ignore[return-value]
 
 
@@ -46,7 +46,8 @@ def writing(trial: Trial) -> Found:
     """Each model's perplexity when it has only the past to go on, as it has in writing, and some of what it writes."""
     found = {}
     for name, model, data in trial.trained():
-        tokens, state, losses = torch.tensor(data.encoded("val")[: 50 * 32]).long().view(32, 50), [], []
+        state: list[torch.Tensor] = []
+        tokens, losses = torch.tensor(data.encoded("val")[: 50 * 32]).long().view(32, 50), []
         for token, following in zip(tokens.split(1, 1), tokens[:, 1:].T, strict=False):
             features, state = model.net(token, state)
             losses.append(torch.nn.functional.cross_entropy(model.net.head(features[:, 0]), following))

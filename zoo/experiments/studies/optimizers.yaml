@@ -10,6 +10,7 @@ parts:
     flags: >-
       --model MLP --model.hidden [128] --model.schedule constant --model.warmup 0 --data FashionMNIST --data.val_size 2000
       --trainer.max_epochs 2 --trainer.val_check_interval 0.2 --trainer.enable_checkpointing false
+    quick: --data Digits --data.val_size 100 --trainer.max_epochs 1
     arms:
       plain: --model.optimizer sgd
       momentum: --model.optimizer momentum

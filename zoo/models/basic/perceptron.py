@@ -19,6 +19,8 @@ from zoo.tasks import FlatClassifier
 class Perceptron(FlatClassifier):
     """A linear classifier that learns by the classic rule, from zero weights. Its loss is the share of mistakes."""
 
+    fixed = ("optimizer", "schedule", "warmup", "label_smoothing", "class_weights")
+
     def __init__(self, lr: float = 1.0, **kwargs: Any) -> None:
         super().__init__(
             optimizer="sgd", lr=lr, schedule="constant", warmup=0, label_smoothing=0, class_weights=None, **kwargs

@@ -4,12 +4,12 @@ This is the form of Dive into Deep Learning: the second convolution sees all six
 linear layer stands for the paper's Gaussian connections.
 """
 
-from typing import Any
+from typing import Any, Literal
 
 from torch import nn
 
 from datamodules.errors import choose
-from zoo.layers import ACTIVATIONS, POOLINGS, Dense, Network, dense_layers, initialize
+from zoo.layers import ACTIVATIONS, POOLINGS, Dense, Network, WrittenOutBatchNorm, dense_layers, initialize
 from zoo.tasks import ImageClassifier
 
 
@@ -19,7 +19,7 @@ class LeNet(ImageClassifier):
     Args:
         activation: sigmoid as in the textbook, or relu, tanh and the others.
         pooling: avg as in the textbook, or max.
-        batch_norm: Put BatchNorm before every activation.
+        batch_norm: Put BatchNorm before every activation: true for torch's, or written-out.
         init: he, which also gets sigmoids going sooner; xavier as in the textbook; or torch.
     """
 
@@ -29,7 +29,7 @@ class LeNet(ImageClassifier):
         self,
         activation: str = "sigmoid",
         pooling: str = "avg",
-        batch_norm: bool = False,
+        batch_norm: bool | Literal["written-out"] = False,
         init: str = "he",
         **kwargs: Any,
     ) -> None:
@@ -50,7 +50,10 @@ class LeNet(ImageClassifier):
             *stage(self.in_channels, 6, padding=2),  # (B, 6, 14, 14) from 28x28
             *stage(6, 16, padding),  # (B, 16, 5, 5)
             nn.Flatten(),
-            *dense_layers([16 * side**2, 120, 84], activation, batch_norm=batch_norm),
+            *dense_layers([16 * side**2, 120, 84], activation, batch_norm=bool(batch_norm)),
         ]
+        for place, layer in enumerate(features):
+            if batch_norm == "written-out" and isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
+                features[place] = WrittenOutBatchNorm(layer.num_features)
         self.net = Network(features, Dense(84, self.num_classes))
         initialize(self.net, init)

@@ -2,9 +2,10 @@
 
 import argparse
 
-from benchmarks import ablations, encoders, measure, text, training, vision
+from benchmarks import ablations, encoders, measure, tables, text, training, vision
 
 BENCHMARKS = training.BENCHMARKS | ablations.BENCHMARKS | vision.BENCHMARKS | text.BENCHMARKS | encoders.BENCHMARKS
+BENCHMARKS |= tables.BENCHMARKS
 
 
 def main() -> None:

@@ -1,0 +1,18 @@
+# A small Transformer for everyday sentences, from English to French.
+# Measured: 39.0 test BLEU by sacreBLEU in 686 s on 1 core of an AMD EPYC (AVX-512).
+model:
+  class_path: Transformer
+  init_args:
+    width: 128
+    layers: 2
+    dropout: 0.0
+    optimizer: muon
+    lr: 0.006
+    weight_decay: 0.05
+    schedule: linear
+data:
+  class_path: Tatoeba
+  init_args: {batch_size: 256, vocab_size: 4000, val_size: 1000, test_size: 2000}
+trainer:
+  max_epochs: 2
+  precision: bf16-mixed

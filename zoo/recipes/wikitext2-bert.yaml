@@ -1,0 +1,18 @@
+# A small BERT pretrained on WikiText-2.
+# Measured: 39.7% of masked test tokens, where the commonest token gets 6.2%, in 1,139 s on 1 core of an AMD EPYC (AVX-512).
+model:
+  class_path: BERT
+  init_args:
+    heads: 4
+    dropout: 0.0
+    optimizer: muon
+    lr: 0.004
+    weight_decay: 0.05
+    schedule: linear
+data:
+  class_path: WikiText2
+  init_args: {steps: 64, batch_size: 64, lowercase: true}
+trainer:
+  max_epochs: 8
+  precision: bf16-mixed
+  check_val_every_n_epoch: 2

@@ -84,6 +84,14 @@ class DataModule(L.LightningDataModule, Generic[CodecT]):
         """Encode samples by a trained model's codec. A subclass refuses one under which scores would mean nothing."""
         self._codec = codec
 
+    def take_over(self, trained: CodecT) -> None:
+        """Read input as a trained model does, and keep this data's own classes."""
+        require(
+            isinstance(trained, self.codec_type),
+            f"The model was trained on {trained.kind} data, and this is {self.codec_type.kind} data.",
+        )
+        self.adopt(trained.relabelled(self.fit_codec()))  # type: ignore[arg-type]
+
     def dictate(self, fields: dict[str, Any]) -> None:
         """Take some fields of the codec from a model, and fit only the others."""
         if fields != self.dictated:

@@ -1,6 +1,6 @@
 """The base of all codecs."""
 
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any, ClassVar
 
 from datamodules.errors import choose
@@ -31,6 +31,15 @@ class Codec:
     def recode(self, x: Any, source: Any) -> Any:
         """Turn a batch that a like codec made into this one's."""
         return x
+
+    @property
+    def answers(self) -> Any:
+        """What the network's outputs mean, where new data may change that."""
+        return vars(self).get("classes")
+
+    def relabelled(self, own: Any) -> "Codec":
+        """This way of reading input, with the answers of other data's `own` codec."""
+        return replace(self, **{name: vars(own)[name] for name in vars(self).keys() & {"classes", "mirror"}})
 
     def to_dict(self) -> dict[str, Any]:
         """The codec as primitives."""

@@ -9,6 +9,14 @@ from datamodules.errors import UserError, require
 from datamodules.splits import Fold, Size
 
 SYSTEM_FOLDERS = {"__macosx", "@eadir", "$recycle.bin", "system volume information"}
+MAX_UNPACKED = 2 * 2**30  # bytes in an archive
+
+
+def limit_unpacked(archive: object, size: int) -> None:
+    """Refuse an archive that holds too many bytes."""
+    require(
+        size <= MAX_UNPACKED, f"{archive} unpacks to over {MAX_UNPACKED / 2**30:g} GiB, the limit.\nUnpack it first."
+    )
 
 
 def is_hidden(name: str) -> bool:

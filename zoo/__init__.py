@@ -53,6 +53,7 @@ if TYPE_CHECKING:
     from zoo.models.vision.spatial_transformer_net import SpatialTransformerNet as SpatialTransformerNet
     from zoo.models.vision.vgg import VGG as VGG
     from zoo.models.vision.vit import ViT as ViT
+    from zoo.runs.export import export as export
     from zoo.runs.loading import load as load
     from zoo.tasks import Classifier as Classifier
     from zoo.tasks import FlatClassifier as FlatClassifier
@@ -82,6 +83,7 @@ _HOMES = {
     "UserError": "datamodules",
     "crossval": "zoo.experiments.crossvalidation",
     "ablate": "zoo.experiments.ablation",
+    "export": "zoo.runs.export",
     "load": "zoo.runs.loading",
     "study": "zoo.experiments.study",
 }

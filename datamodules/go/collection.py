@@ -18,7 +18,7 @@ from datamodules.cache import Entry, Rows
 from datamodules.errors import UserError, require
 from datamodules.go.codec import PACKED
 from datamodules.progress import progress
-from datamodules.user_files import files_below, is_hidden
+from datamodules.user_files import files_below, is_hidden, limit_unpacked
 from datamodules.workers import in_parallel
 
 TARS = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
@@ -100,12 +100,14 @@ def _records(file: str, limit: int) -> Iterator[tuple[str, bytes]]:
     try:
         if file.lower().endswith(".zip"):
             with zipfile.ZipFile(file) as zipped:
+                limit_unpacked(file, sum(member.file_size for member in zipped.infolist()))
                 for name in filter(is_game, zipped.namelist()):
                     with zipped.open(name) as member:
                         yield f"{file}/{name}", member.read(limit)
         elif file.lower().endswith(TARS):
             with tarfile.open(file) as tar:
                 for each in tar:
+                    limit_unpacked(file, each.offset_data + each.size)
                     if each.isfile() and is_game(each.name) and (content := tar.extractfile(each)):
                         yield f"{file}/{each.name}", content.read(min(limit, each.size))
         else:

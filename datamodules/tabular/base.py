@@ -121,6 +121,11 @@ class TableDataModule(DataModule[TableCodec]):
         self.dictate({"target": "class" if codec.classes else "number" if codec.target else None})
         super().adopt(codec)
 
+    def take_over(self, trained: TableCodec) -> None:
+        if isinstance(trained, TableCodec):
+            self.adopt(trained)  # for its kind of target
+        super().take_over(trained)
+
     @property
     def kind(self) -> str | None:
         """Of the target: number, class, or None where the model needs none."""

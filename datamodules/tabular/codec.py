@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -73,6 +73,14 @@ class TableCodec(Codec):
 
     def sizes(self) -> dict[str, Any]:
         return {"features": len(self.features)} | ({"num_classes": len(self.classes)} if self.classes else {})
+
+    @property
+    def answers(self) -> Any:
+        return self.classes or self.target
+
+    def relabelled(self, own: Any) -> "TableCodec":
+        same = self.target and column_key(self.target.name) == column_key(own.target.name)
+        return replace(own, columns=self.columns, target=self.target if same else own.target)
 
     def read(self, given: Any, encoding: str = "utf-8") -> "pd.DataFrame":
         """A file, a DataFrame or a list of dicts, with the columns in any order."""

@@ -12,8 +12,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from datamodules import user_files
 from datamodules.errors import UserError, require
-from datamodules.user_files import is_hidden
+from datamodules.user_files import is_hidden, limit_unpacked
 
 BLOCK = 2**18  # characters that are handled at a time
 QUOTED = re.compile('"[^"]*(?:""[^"]*)*"')
@@ -60,6 +61,9 @@ def lines(path: Path, encoding: str = "utf-8", advice: str = NAME_ENCODING, limi
 def _opened(path: Path) -> Iterator[Any]:
     if path.suffix.lower() != ".zip":
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            if isinstance(file, gzip.GzipFile):  # it tells its size only by being read
+                limit_unpacked(path, file.seek(user_files.MAX_UNPACKED + 1))
+                file.seek(0)
             yield file
         return
     with zipfile.ZipFile(path) as archive:
@@ -69,6 +73,7 @@ def _opened(path: Path) -> Iterator[Any]:
             if not name.endswith(("/", "_about.txt")) and not any(map(is_hidden, name.split("/")))
         ]
         require(len(names) == 1, f"{path} holds {len(names)} files where one is needed.\nUnpack it and name the file.")
+        limit_unpacked(path, archive.getinfo(names[0]).file_size)
         with archive.open(names[0]) as member:
             yield member
 

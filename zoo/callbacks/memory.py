@@ -54,6 +54,16 @@ def predicted_activations(probe: Probe, size: int) -> dict[str, int]:
     return {name: two[name] + (four[name] - two[name]) * (size - 2) // 2 for name in four}
 
 
+def predicted_bytes(probe: Probe, optimizer: torch.optim.Optimizer, size: int) -> dict[str, Counter[str]]:
+    """Each layer's bytes of all `KINDS`, given the copy's optimizer after an update."""
+    layers = {name: Counter(activations=kept) for name, kept in predicted_activations(probe, size).items()}
+    for name, p in probe.module.named_parameters():
+        state = sum(value.nbytes for value in optimizer.state.get(p, {}).values() if torch.is_tensor(value))
+        layer = layers.setdefault(name.rpartition(".")[0], Counter())
+        layer.update(parameters=p.nbytes, gradients=p.nbytes * p.requires_grad, optimizer=state)
+    return layers
+
+
 def largest_pass(probe: Probe) -> int:
     """The batch size, a power of two, whose activations fit the budget."""
     device = probe.module.device
@@ -107,11 +117,7 @@ class Memory(Recording):
 
     def _measure(self, trainer: L.Trainer, probe: Probe) -> None:
         size, optimizer = min(probe.pass_size, probe.samples.size), copy.deepcopy(trainer.optimizers[0], probe.memo)
-        layers = {name: Counter(activations=kept) for name, kept in predicted_activations(probe, size).items()}
-        for name, p in probe.module.named_parameters():
-            state = sum(value.nbytes for value in optimizer.state.get(p, {}).values() if torch.is_tensor(value))
-            layer = layers.setdefault(name.rpartition(".")[0], Counter())
-            layer.update(parameters=p.nbytes, gradients=p.nbytes * p.requires_grad, optimizer=state)
+        layers = predicted_bytes(probe, optimizer, size)
         totals = {f"{kind}_bytes": sum(layer[kind] for layer in layers.values()) for kind in KINDS}
 
         batch, states = probe.batch(size), list(optimizer.state.values())

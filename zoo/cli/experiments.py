@@ -3,16 +3,12 @@
 import argparse
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
 from datamodules.errors import require
+from zoo.cli.printing import print_table
 from zoo.experiments import ablation as ablations
 from zoo.experiments import crossvalidation
 from zoo.experiments import study as studies
@@ -97,7 +93,7 @@ def study(args: list[str]) -> None:
         result = studies.study(str(name), quick=options.quick, jobs=options.jobs, run_dir=folder, flags=flags)
     for comparison in result.parts.values():
         _show(comparison)
-    _print_table(result.claim, ["part of the claim", "verdict", "difference"], result.checks)
+    print_table(result.claim, ["part of the claim", "verdict", "difference"], result.checks)
     print(
         *[studies.QUICK_NOTE] * options.quick,
         f"verdict  {result.verdict}",
@@ -146,14 +142,6 @@ def _continuable(folder: Path) -> Iterator[None]:
 
 
 def _show(comparison: Part) -> None:
-    _print_table(comparison.title, *comparison.table())
+    print_table(comparison.title, *comparison.table())
     for note in comparison.notes():
         print(note)
-
-
-def _print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    table = Table(*header, box=box.SIMPLE_HEAD, pad_edge=False)
-    for row in rows:
-        table.add_row(*map(Text, row))
-    print(f"\n{title}")
-    Console(width=None if sys.stdout.isatty() else 200).print(table)

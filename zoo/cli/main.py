@@ -15,6 +15,8 @@ COMMANDS = {
     "validate": ("train.validate", "score a checkpoint on the validation split"),
     "test": ("train.test", "score a checkpoint on the test split"),
     "predict": ("train.predict", "run a checkpoint on your own files"),
+    "summary": ("train.summary", "show a model's layers, FLOPs and training memory"),
+    "export": ("train.export", "write a checkpoint as ONNX or safetensors"),
     "ablate": ("experiments.ablate", "compare batch sizes, warm-ups, BatchNorm or any option over seeds"),
     "crossval": ("experiments.crossval", "score a model by k-fold cross-validation"),
     "study": ("experiments.study", "test a claim of the courses"),

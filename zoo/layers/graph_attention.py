@@ -53,7 +53,7 @@ class GraphAttention(nn.Module):
             projected = F.embedding_bag(columns, table, starts, mode="sum", per_sample_weights=counts.to(table.dtype))
         else:
             projected = self.project(self.dropout(x))
-        return projected.to(self.bias.dtype).view(len(x), -1, self.heads, self.width)
+        return projected.to(self.bias.dtype).view(x.shape[0], -1, self.heads, self.width)
 
     def _weights(self, projected: Tensor, edges: Tensor) -> Tensor:
         source, target = edges
@@ -63,7 +63,7 @@ class GraphAttention(nn.Module):
         else:
             k, q = projected[:, 1], projected[:, 2] / self.width**0.5
             scores = torch.cat(_in_parts(lambda j, i: (q.index_select(0, i) * k.index_select(0, j)).sum(2), *edges))
-        zeros = scores.new_zeros(len(projected), self.heads)
+        zeros = scores.new_zeros(projected.shape[0], self.heads)
         highest = zeros.scatter_reduce(
             0, target[:, None].expand_as(scores), scores.detach(), "amax", include_self=False
         )
@@ -82,12 +82,12 @@ class GraphAttention(nn.Module):
             messages = (values.index_select(0, source) * weights[:, :, None]).flatten(1)
             return torch.zeros_like(values).flatten(1).scatter_add_(0, target[:, None].expand_as(messages), messages)
 
-        return sum(_in_parts(mix, *edges, weights, size=len(x)), self.bias)
+        return sum(_in_parts(mix, *edges, weights, size=x.shape[0]), self.bias)
 
 
 def _in_parts(function: Callable[..., Tensor], *per_edge: Tensor, size: int = 0) -> list[Tensor]:
     """A function's results for stretches of the edges. A large graph's vectors per edge are recomputed, not kept."""
-    parts = list(zip(*(each.split(max(size, EDGES_AT_ONCE)) for each in per_edge), strict=True))
-    if len(parts) == 1:
+    if torch.compiler.is_exporting() or len(per_edge[0]) <= max(size, EDGES_AT_ONCE):
         return [function(*per_edge)]
+    parts = zip(*(each.split(max(size, EDGES_AT_ONCE)) for each in per_edge), strict=True)
     return [checkpoint(function, *part, use_reentrant=False) for part in parts]

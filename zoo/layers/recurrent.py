@@ -41,8 +41,8 @@ class RecurrentEncoder(nn.Module):
 
     def forward(self, x: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         """The top layer's `(B, S, hidden)` outputs, and the `(B, layers, hidden)` state after each sentence's end."""
-        rows, last = torch.arange(len(x), device=x.device), mask.sum(1) - 1
-        mirror = rows[:, None], (last[:, None] - torch.arange(x.shape[1], device=x.device)) % x.shape[1]
+        rows, last = torch.arange(x.shape[0], device=x.device), mask.sum(1) - 1
+        mirror = rows[:, None], last[:, None] - torch.arange(x.shape[1], device=x.device)
         finals = []
         for forwards, *backwards in self.layers:
             x = self.dropout(x)

@@ -41,6 +41,7 @@ class Arguments:
     args: list[str]
     files: dict[str, Any]  # what the --config files say at their top level
     ckpt_path: str | None
+    init_from: str | None
     model: str | None
     data: str | None
     recipe_precision: bool  # a packaged recipe asks for bfloat16, and the user has not chosen
@@ -50,7 +51,7 @@ class Arguments:
         """Sort a command line, and check the names of its recipes, model and data set."""
         parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
         parser.add_argument("-c", "--config", action="append", default=[])
-        for name in ("ckpt_path", "model", "data"):
+        for name in ("ckpt_path", "init_from", "model", "data"):
             parser.add_argument(f"--{name}")
         try:
             known, rest = parser.parse_known_args(args)
@@ -65,7 +66,8 @@ class Arguments:
         first += [f"--{name}={value}" for name, value in vars(known).items() if name != "config" and value]
         packaged = set(paths) <= set(recipes.recipes().values()) and "precision" not in " ".join(rest)
         bfloat16 = packaged and files.get("trainer", {}).get("precision") == "bf16-mixed"
-        return cls(first + rest, files, known.ckpt_path or files.get("ckpt_path"), model, data, bfloat16)
+        ckpt_path, init_from = (vars(known)[name] or files.get(name) for name in ("ckpt_path", "init_from"))
+        return cls(first + rest, files, ckpt_path, init_from, model, data, bfloat16)
 
     def dotted_names(self) -> list[str]:
         """Everything in the flags and files that could be the path of a class."""

@@ -22,21 +22,24 @@ from zoo.runs.arguments import Arguments, explain, short
 from zoo.runs.checkpoints import SafeCheckpointIO
 from zoo.runs.folder import flatten
 from zoo.runs.overhead import NoProfiler, skip_idle_hooks
+from zoo.runs.start import Start
 from zoo.runs.trust import parse_saved
 from zoo.runs.wandb import Mode
 from zoo.tasks import Task, saved
 
 DESCRIPTIONS = {
     "fit": "Train a model, or resume a run from its checkpoint.",
+    "summary": "Print a model's layers, shapes, parameters, FLOPs and training memory. It takes the flags of fit.",
     "validate": "Score a checkpoint on the validation split.",
     "test": "Score a checkpoint on the test split.",
     "predict": "Run a checkpoint on your own input.",
 }
+WANDB = ("wandb_project", "wandb_group")
 # What each command takes from a checkpoint's configuration.
 RESTORED = {
-    "fit": ("seed_everything", "trainer", "model", "data", "arm", "wandb", "wandb_project", "wandb_group"),
-    "validate": ("seed_everything", "model", "data", "wandb_project", "wandb_group"),
-    "test": ("seed_everything", "model", "data", "wandb_project", "wandb_group"),
+    "fit": ("seed_everything", "trainer", "model", "data", "init_from", "arm", "wandb", *WANDB),
+    "validate": ("seed_everything", "model", "data", *WANDB),
+    "test": ("seed_everything", "model", "data", *WANDB),
     "predict": ("model",),
 }
 DECODING = {
@@ -54,9 +57,10 @@ class ZooCLI(LightningCLI):
 
     def __init__(self, command: str, args: Sequence[str]) -> None:
         importlib.import_module("zoo.callbacks")  # so that the parser knows their short names
-        self.command = command
+        self.command = "fit" if command == "summary" else command
         self.arguments = Arguments.read(args)
         self.checkpoint = saved.read_checkpoint(path) if (path := self.arguments.ckpt_path) else None
+        self.start = Start(path) if (path := self.arguments.init_from) and not self.checkpoint else None
         super().__init__(
             run=False,
             save_config_callback=None,
@@ -88,6 +92,7 @@ class ZooCLI(LightningCLI):
                 default="table",
                 help="With submission, the columns are Id (the file's name without its ending) and Category.",
             )
+            add("--probabilities", type=bool, default=False, help="Add a column for each class.")
             add("--input", type=str | None, help="A file, a folder of files, or text.")
             add("--encoding", type=str, default="utf-8", help="That of a table given as --input.")
             add("--output", type=str | None, help="The CSV file to write. By default the answers are printed.")
@@ -95,6 +100,7 @@ class ZooCLI(LightningCLI):
         default = "a new one under runs/" if self.command == "fit" else "the checkpoint's"
         add("--run_dir", type=str | None, help=f"The folder for the results; by default {default}.")
         if self.command == "fit":
+            add("--init_from", type=str | None, help="A checkpoint whose weights a new run starts from.")
             add("--arm", type=str | None, help="A name under which reports and W&B gather runs that differ in seed.")
         add("--wandb", type=Mode | None, help="Also log to Weights & Biases.")
         add("--wandb_project", type=str, default="lightning-zoo", help="The W&B project.")
@@ -108,6 +114,8 @@ class ZooCLI(LightningCLI):
         if self.checkpoint is not None:
             restored = parse_saved(parser, self._restorable(self.checkpoint), self.arguments.dotted_names())
             self.saved = self._plain(restored)
+        elif self.start:
+            restored = parse_saved(parser, self.start.config(self.arguments.model), self.arguments.dotted_names())
         try:
             self.config = parser.parse_args(self.arguments.args, namespace=restored)
         except ArgumentError as error:
@@ -136,6 +144,8 @@ class ZooCLI(LightningCLI):
         if options and plain["data"]["class_path"].startswith("datamodules."):  # to test and resume from any folder
             paths = [name for name, value in options.items() if name.endswith("path") and value]
             options |= {name: str(Path(options[name]).expanduser().absolute()) for name in paths}
+        if plain.get("init_from"):
+            plain["init_from"] = str(Path(plain["init_from"]).absolute())
         return {key: value for key, value in plain.items() if key in RESTORED["fit"]}
 
     def _options(self) -> list[str]:
@@ -151,6 +161,10 @@ class ZooCLI(LightningCLI):
 
     def _refuse_changes(self) -> None:
         """A flag that would make the checkpoint's weights or position mean something else is refused, not ignored."""
+        require(
+            not self.checkpoint or self.plain_config.get("init_from") == self.saved.get("init_from"),
+            "--ckpt_path resumes a run, and --init_from starts a new one.\nGive one of them.",
+        )
         for part in ("model", "data", "seed_everything") if self.command == "fit" else ("model",):
             before, after = flatten({part: self.saved.get(part)}), flatten({part: self.plain_config[part]})
             for name, value in before.items():
@@ -196,16 +210,22 @@ class ZooCLI(LightningCLI):
             "No data was given.\nAdd --data NAME; `zoo list data` has the names.",
         )
         if is_task and self.checkpoint is None and isinstance(self.datamodule, datamodules.DataModule):
-            options = self.config.model.init_args
-            for name, size in cls.sizes_for(self.datamodule, options.as_dict()).items():
-                if name in options and options[name] is None:
-                    options[name] = size
-        with saved.restoring(self.checkpoint is not None):
+            self._fill_sizes(cls, self.datamodule)
+        with saved.restoring(bool(self.checkpoint or self.start)):
             self.model = self._instantiate("model")
+        if self.start:
+            self.start.load_into(self.model)
         if isinstance(self.model, Task):
             if self.checkpoint and (codec := self.checkpoint["zoo"].get("codec")):  # Lightning would, after `setup`
-                self.model.adopt(datamodules.Codec.from_dict(codec))
+                self.model.keep(datamodules.Codec.from_dict(codec))
             self._adopt_defaults(self.model)
+
+    def _fill_sizes(self, task: type[Task], data: datamodules.DataModule) -> None:
+        options = self.config.model.init_args
+        codec = self.start and self.start.codec_for(data)
+        for name, size in (task.taken_sizes(codec) if codec else task.sizes_for(data, options.as_dict())).items():
+            if name in options and (codec or options[name] is None):
+                options[name] = size
 
     def _instantiate(self, part: str) -> Any:
         try:

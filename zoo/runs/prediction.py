@@ -2,6 +2,8 @@
 
 import sys
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,9 @@ from datamodules.tables import column_key
 from zoo.runs.folder import csv_text
 from zoo.runs.lightning_cli import ZooCLI
 from zoo.runs.loading import for_inference
-from zoo.tasks import Task
+from zoo.tasks import Classifier, Task
+
+Rows = list[dict[str, Any]]
 
 
 def predict(cli: ZooCLI) -> None:
@@ -24,10 +28,14 @@ def predict(cli: ZooCLI) -> None:
     require(cli.config.input, "There is nothing to predict.\nGive --input a file, a folder or text.")
     require(not output or output.suffix.lower() == ".csv", f"--output is a CSV file, so {output} must end in .csv.")
     model.to(cli.build_trainer(enable_checkpointing=False).strategy.root_device)
+    answer, submission = partial(_rows, model, cli.config.probabilities), cli.config.format == "submission"
     if isinstance(model.codec, TableCodec):
-        rows = _for_table(model, model.codec, cli.config.input, cli.config.encoding)
+        rows = _for_table(answer, model.codec, cli.config.input, cli.config.encoding)
     else:
-        rows = _for_inputs(model, model.codec.find_inputs(cli.config.input), cli.config.format == "submission")
+        require(
+            not submission or type(model).table is Task.table, f"{type(model).__name__} has no --format submission."
+        )
+        rows = _for_inputs(answer, model.codec.find_inputs(cli.config.input), submission)
     text = csv_text(rows, list(rows[0]))
     if output:
         write_text(output, text)
@@ -36,23 +44,36 @@ def predict(cli: ZooCLI) -> None:
         print(text, end="")
 
 
-def _for_inputs(model: Task, inputs: list[Any], submission: bool) -> list[dict[str, Any]]:
+def _rows(model: Task, probabilities: bool, names: Any, inputs: Any) -> Rows:
+    if not probabilities:
+        return model.table(names, model.predict(inputs))
+    if not isinstance(model, Classifier):
+        raise UserError(f"--probabilities is for classifiers and taggers, not {type(model).__name__}.")
+    return [
+        row | {"prediction": model.likeliest(chances)} | {f"P({name})": round(p, 6) for name, p in chances.items()}
+        for row in model.table(names, model.predict(inputs, probabilities=True))
+        for chances in [row["prediction"]]
+    ]
+
+
+def _for_inputs(answer: Callable[..., Rows], inputs: list[Any], submission: bool) -> Rows:
     names = [str(raw) for raw in inputs]
     if submission:
-        require(type(model).table is Task.table, f"{type(model).__name__} has no --format submission.")
         names = [Path(name).stem for name in names]
         name, count = Counter(names).most_common(1)[0]
         require(count == 1, f"{count} files would have the Id {name}.\nGive the folder of the test files alone.")
-    answers = model.predict(progress(f"Predicting {len(inputs):,} input(s)", iterable=inputs, unit=" inputs"))
-    rows = model.table(names, answers)
-    return [{"Id": row["input"], "Category": row["prediction"]} for row in rows] if submission else rows
+    rows = answer(names, progress(f"Predicting {len(inputs):,} input(s)", iterable=inputs, unit=" inputs"))
+    return _renamed(rows, {"input": "Id", "prediction": "Category"}) if submission else rows
 
 
-def _for_table(model: Task, codec: TableCodec, path: str, encoding: str) -> list[dict[str, Any]]:
+def _for_table(answer: Callable[..., Rows], codec: TableCodec, path: str, encoding: str) -> Rows:
     """The rows' identifiers, or else their numbers, and the answers under the target's name."""
     frame, identifier = codec.read(path, encoding), column_key(codec.identifier or "")
     names: Any = frame[identifier] if identifier in frame else range(1, len(frame) + 1)
     header: dict[str, Any] = {"input": codec.identifier if identifier in frame else "row"}
     header["prediction"] = codec.target and codec.target.name
-    rows = model.table(names, model.predict(frame))
+    return _renamed(answer(names, frame), header)
+
+
+def _renamed(rows: Rows, header: dict[str, Any]) -> Rows:
     return [{header.get(name, name): value for name, value in row.items()} for row in rows]

@@ -1,17 +1,20 @@
 """A copy of the run folder's record in Weights & Biases."""
 
+import sys
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
 from typing import Any, Literal
 
 from PIL import Image
 
-from datamodules.errors import UserError, require
-from zoo.runs.folder import Row, Run, columns_of, flatten
+from datamodules.errors import require
+from zoo.runs.folder import Run, columns_of, flatten
 
 Mode = Literal["online", "offline"]
+PATIENCE = 60.0  # seconds for the server to answer at the start, and to take the rest at the end
 
 
 def check_login(mode: Mode | None, who: str = "--wandb online") -> None:
@@ -26,23 +29,43 @@ def check_login(mode: Mode | None, who: str = "--wandb online") -> None:
 
 
 class Mirror:
-    """One W&B run, which keeps its local files in `folder` and continues under the same `id`."""
+    """One W&B run, which keeps its local files in `folder` and continues under the same `id`.
+
+    Nothing that goes wrong with W&B ends the run: it goes on offline, or without its copy.
+    """
 
     def __init__(self, folder: Path, mode: Mode, project: str, id: str | None = None, **options: Any) -> None:
-        import wandb  # a second that runs without W&B should not pay
-
         check_login(mode)
         folder = folder.resolve()  # W&B's service process keeps the working folder in which it was started
-        id = id or uuid.uuid4().hex[:12]
-        resume: Literal["allow"] | None = "allow" if mode == "online" else None  # offline parts join up in `wandb sync`
-        settings = wandb.Settings(quiet=True, console="off", disable_git=True)
-        options = {"name": folder.name, "reinit": "create_new", "settings": settings, **options}
-        try:
-            self._run = wandb.init(dir=folder, mode=mode, project=project, id=id, resume=resume, **options)
-        except wandb.Error as error:
-            raise UserError(f"W&B did not start: {error}\nUse --wandb offline, and `wandb sync` later.") from error
+        self._run: Any = None
+        self._warned = False
+        options = {"dir": folder, "name": folder.name, "project": project, "reinit": "create_new", **options}
+        for attempt in dict.fromkeys([mode, "offline"]):
+            self.id = (attempt == mode and id) or uuid.uuid4().hex[:12]  # a failed start keeps hold of its id
+            with self._forgiving():
+                self._start(attempt, options)
+                break
+
+    def _start(self, mode: str, options: dict[str, Any]) -> None:
+        import wandb  # a second that runs without W&B should not pay
+
+        settings = wandb.Settings(
+            quiet=True, console="off", disable_git=True, init_timeout=PATIENCE, finish_timeout=PATIENCE
+        )
+        resume = "allow" if mode == "online" else None  # offline parts join up in `wandb sync`
+        self._run = wandb.init(mode=mode, id=self.id, resume=resume, settings=settings, **options)  # type: ignore[arg-type]
         self.id = self._run.id  # under a W&B Sweeps agent, the one that it chose
         self._run.define_metric("*", step_metric="step")
+
+    @contextmanager
+    def _forgiving(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # its service process can fail in any way
+            if not self._warned:
+                advice = "The run goes on. `wandb sync` can upload what is in its folder later."
+                print(f"W&B failed: {str(error).strip()[:200]}\n{advice}", file=sys.stderr)
+            self._warned = True
 
     @classmethod
     def of(cls, run: Run, config: dict[str, Any]) -> "Mirror":
@@ -53,9 +76,10 @@ class Mirror:
         run.write_summary(summary | {"wandb/id": mirror.id})
         return mirror
 
-    def log(self, row: Row) -> None:
-        """Add a row of the curves."""
-        self._run.log(row)
+    def log(self, row: Mapping[str, Any]) -> None:
+        """Add a row of the curves, or figures."""
+        with self._forgiving():
+            self._run.log(row)
 
     def log_table(self, name: str, rows: list[dict[str, Any]]) -> None:
         """Add a table."""
@@ -63,13 +87,14 @@ class Mirror:
 
         columns = columns_of(rows)
         data = [[row.get(column) for column in columns] for row in rows]
-        self._run.log({name: wandb.Table(columns=list(columns), data=data, allow_mixed_types=True)})
+        self.log({name: wandb.Table(columns=list(columns), data=data, allow_mixed_types=True)})
 
     def finish(self, summary: Mapping[str, Any], figures: Mapping[str, bytes], failed: bool = False) -> None:
         """Send the summary and the PNG figures, and close the run."""
         import wandb
 
         if figures:
-            self._run.log({f"figures/{name}": wandb.Image(Image.open(BytesIO(png))) for name, png in figures.items()})
-        self._run.summary.update(dict(summary))
-        self._run.finish(exit_code=int(failed))
+            self.log({f"figures/{name}": wandb.Image(Image.open(BytesIO(png))) for name, png in figures.items()})
+        with self._forgiving():
+            self._run.summary.update(dict(summary))
+            self._run.finish(exit_code=int(failed))

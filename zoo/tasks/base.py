@@ -14,10 +14,12 @@ from torch.optim.lr_scheduler import LambdaLR
 
 from datamodules import Codec, DataModule, UserError
 from datamodules.errors import choose, require
+from zoo.layers.batchnorm_edit import edits_of, replay
 from zoo.optim import OPTIMIZERS, Horizon, Schedule, Warmup, make_optimizer
 from zoo.tasks import saved
 from zoo.tasks.resume import ExactResume
 from zoo.tasks.tally import Tally
+from zoo.tasks.transfer import carried_options, take_weights
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -61,6 +63,7 @@ class Task(L.LightningModule):
         self.schedule = Schedule(schedule, Warmup.parse(warmup))
         self.warms_up = True  # a callback that brings its own warm-up clears this
         self.codec: Codec | None = None
+        self.keeps_codec = False  # trained weights mean nothing under another
         self.horizon: Horizon | None = None  # of the fit under way
         self._tally = Tally()
 
@@ -114,12 +117,32 @@ class Task(L.LightningModule):
         model.adopt(data.codec)
         return model
 
+    def adapted_to(self, data: DataModule, **options: Any) -> "Self":
+        """A copy to train on other data, which it reads as it always has. If the classes differ, its head is new."""
+        data.take_over(self.fitted_codec)
+        return self._rebuilt(data.codec, data.codec.answers != self.fitted_codec.answers, **options)
+
+    def _rebuilt(self, codec: Codec | None, new_head: bool, **options: Any) -> "Self":
+        with saved.restoring():
+            sizes = self.taken_sizes(codec) if codec else {}
+            model = type(self)(**carried_options(self._options_given()) | sizes | options)
+        replay(model, edits_of(self))
+        take_weights(model, self.state_dict(), new_head)
+        if codec:
+            model.keep(codec)
+        return model
+
     @classmethod
     def sizes_for(cls, data: DataModule, options: Mapping[str, Any]) -> dict[str, Any]:
         """The constructor arguments that depend on the data, given the others."""
         cls.require_kind(data)
         data.dictate(cls.dictates_with(options))
-        return {name: size for name, size in cls.sizes_of(data.codec).items() if name in cls.size_names()}
+        return cls.taken_sizes(data.codec)
+
+    @classmethod
+    def taken_sizes(cls, codec: Codec) -> dict[str, Any]:
+        """Those of a codec's sizes that this model takes."""
+        return {name: size for name, size in cls.sizes_of(codec).items() if name in cls.size_names()}
 
     @classmethod
     def sizes_of(cls, codec: Codec) -> dict[str, Any]:
@@ -164,13 +187,18 @@ class Task(L.LightningModule):
         """Take a codec as the way from raw input to this network, if it fits."""
         name = type(self).__name__
         require(isinstance(codec, self.codec_type), f"{name} does not fit {codec.kind} data.")
-        for option, size in self.sizes_of(codec).items():
-            if option in self.size_names() and self.hparams[option] != size:
+        for option, size in self.taken_sizes(codec).items():
+            if self.hparams[option] != size:
                 raise UserError(
                     f"{name} does not fit the data: it has {option}={self.hparams[option]} and the data needs {size}.\n"
                     f"Leave out --model.{option}, or in Python use {name}.for_data(data)."
                 )
         self.codec = codec
+
+    def keep(self, codec: Codec) -> None:
+        """Adopt the codec that trained weights belong to. Further training does not refit it."""
+        self.adopt(codec)
+        self.keeps_codec = True
 
     @property
     def _data(self) -> DataModule | None:
@@ -179,7 +207,7 @@ class Task(L.LightningModule):
 
     def setup(self, stage: str) -> None:
         if (data := self._data) is not None:
-            if self.codec is None or stage == TrainerFn.FITTING:
+            if self.codec is None or (stage == TrainerFn.FITTING and not self.keeps_codec):
                 self.require_kind(data)
                 data.dictate(self.dictates())
                 self.adopt(data.codec)
@@ -251,9 +279,11 @@ class Task(L.LightningModule):
         with saved.restoring():
             return super().load_from_checkpoint(*args, **kwargs)
 
+    def _options_given(self) -> dict[str, Any]:
+        return {name: value for name, value in self.hparams.items() if name not in self.fixed}
+
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        options = saved.plain_items({name: value for name, value in self.hparams.items() if name not in self.fixed})
-        checkpoint["hyper_parameters"] = options
+        options = checkpoint["hyper_parameters"] = saved.plain_items(self._options_given())
         own = saved.section(checkpoint)
         given = own["config"].get("model", {}).get("init_args", {})
         own["config"]["model"] = {"class_path": saved.class_path(type(self)), "init_args": given | options}
@@ -265,7 +295,7 @@ class Task(L.LightningModule):
         own = saved.section(checkpoint)
         saved.replay_edits(self, checkpoint)
         if own.get("codec"):
-            self.adopt(Codec.from_dict(own["codec"]))
+            self.keep(Codec.from_dict(own["codec"]))
             self._lend_codec()
         self._tally = Tally(own.get("tally") if self.global_rank == 0 else None)
 

@@ -1,6 +1,7 @@
 """Classification: one label per sample."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import torch
@@ -13,6 +14,7 @@ from torchmetrics.classification import MulticlassAccuracy, MulticlassConfusionM
 from datamodules.errors import UserError, require
 from zoo.tasks.mistakes import Mistakes
 from zoo.tasks.scored import Scored, chunks_of
+from zoo.tasks.transfer import head_of
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -29,6 +31,7 @@ class Classifier(Scored):
 
     monitor = ("val/accuracy", "max")
     default_sizes: ClassVar[dict[str, int]] = {"num_classes": 10}
+    no_answer: ClassVar[str] = ""  # where no class has a chance
     loss_weights: Tensor | None
 
     def __init__(
@@ -63,6 +66,21 @@ class Classifier(Scored):
     def classes(self) -> tuple[str, ...]:
         """The names of the classes."""
         return getattr(self.codec, "classes", None) or tuple(map(str, range(self.num_classes)))
+
+    # Reuse
+
+    def embed(self, *inputs: Any) -> Tensor:
+        """The features that the head turns into logits, for what `forward` takes."""
+        seen: list[Tensor] = []
+        with head_of(self).register_forward_pre_hook(lambda _, given: seen.append(given[0])):
+            self(*inputs)
+        return seen[-1]
+
+    def with_head(self, classes: Sequence[str], **options: Any) -> "Self":
+        """A copy with a new head for these classes, and with any other options."""
+        require(not self.codec or self.codec.answers, f"{type(self).__name__}'s classes are always the same.")
+        codec = self.codec and replace(self.codec, classes=tuple(classes))  # type: ignore[call-arg]
+        return self._rebuilt(codec, True, num_classes=len(classes), **options)
 
     # Training
 
@@ -175,6 +193,17 @@ class Classifier(Scored):
         """`(B, K)` probabilities for a batch of the network's input."""
         return self.infer(x).softmax(1)
 
-    def predict(self, inputs: Iterable[Any]) -> list[str]:
-        """The name of the likeliest class for each raw input."""
-        return [self.classes[label] for batch in self._probabilities(inputs) for label in batch.argmax(1).tolist()]
+    def predict(self, inputs: Iterable[Any], probabilities: bool = False) -> list[Any]:
+        """The name of the likeliest class for each raw input; or with `probabilities`, a dict of every class's."""
+        return [answer for chances in self._probabilities(inputs) for answer in self.answers(chances, probabilities)]
+
+    def answers(self, chances: Tensor, probabilities: bool) -> list[Any]:
+        """What `predict` says for each row of `(N, K)` probabilities."""
+        if probabilities:
+            return [dict(zip(self.classes, row, strict=True)) for row in chances.tolist()]
+        best = (each.tolist() for each in chances.max(1))
+        return [self.classes[label] if chance else self.no_answer for chance, label in zip(*best, strict=True)]
+
+    def likeliest(self, chances: Mapping[str, float]) -> str:
+        """The answer that a dict of probabilities stands for."""
+        return max(chances, key=chances.__getitem__) if any(chances.values()) else self.no_answer

@@ -1,6 +1,5 @@
 """Predicting the next move in a game of Go."""
 
-from collections.abc import Iterable
 from typing import Any, ClassVar
 
 import torch
@@ -14,11 +13,15 @@ POSITIONS_SHOWN, MOVES_SHOWN = 3, 8
 
 
 class MovePredictor(Classifier):
-    """A classifier of `(B, 48, 19, 19)` positions into 361 points. `predict` takes SGF files or text."""
+    """A classifier of `(B, 48, 19, 19)` positions into 361 points.
+
+    `predict` takes SGF files or text. It gives a legal move, such as Q16, for the position at the end of each game, and
+    `pass` where only own eyes are left.
+    """
 
     codec_type = GoCodec
     default_sizes: ClassVar[dict[str, int]] = {"num_classes": POINTS}
-    default_epochs = 3
+    default_epochs, no_answer = 3, "pass"
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -37,11 +40,6 @@ class MovePredictor(Classifier):
     def chances(self, x: Tensor) -> Tensor:
         """Shared among the legal moves that fill no own eye. Where there is none, all are zero."""
         return self.infer(x).masked_fill(x[:, SENSIBLE].flatten(1) == 0, -torch.inf).softmax(1).nan_to_num()
-
-    def predict(self, inputs: Iterable[Any]) -> list[str]:
-        """A legal move, such as Q16, for the position at the end of each game; `pass` where only own eyes are left."""
-        best = self.probabilities(inputs).max(1)
-        return [self.classes[point] if chance > 0 else "pass" for chance, point in zip(*best, strict=True)]
 
     def start_evaluation(self) -> None:
         super().start_evaluation()

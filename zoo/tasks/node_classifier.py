@@ -72,10 +72,10 @@ class NodeClassifier(Classifier):
     def _probabilities(self, inputs: Iterable[Any]) -> Iterator[Tensor]:
         return (chances for _, chances in self._labelled(inputs))
 
-    def predict(self, inputs: Iterable[Any]) -> list[Any]:
+    def predict(self, inputs: Iterable[Any], probabilities: bool = False) -> list[Any]:
         """A dict from nodes' ids to classes for each graph, which is a folder or a DataModule's `graph`."""
         return [
-            {name: self.classes[label] for name, label in zip(names, chances.argmax(1).tolist(), strict=True)}
+            dict(zip(names, self.answers(chances, probabilities), strict=True))
             for names, chances in self._labelled(inputs)
         ]
 

@@ -48,10 +48,10 @@ class Tagger(SequenceTask):
     def _probabilities(self, inputs: Iterable[Sentence]) -> Iterator[Tensor]:
         return (chances for _, chances in self._tagged(inputs))
 
-    def predict(self, inputs: Iterable[Sentence]) -> list[Any]:
+    def predict(self, inputs: Iterable[Sentence], probabilities: bool = False) -> list[Any]:
         """(word, tag) pairs for each sentence, which is raw text or a list of words, of any length."""
         return [
-            [(word, self.classes[tag]) for word, tag in zip(words, chances.argmax(1).tolist(), strict=True)]
+            list(zip(words, self.answers(chances, probabilities), strict=True))
             for words, chances in self._tagged(inputs)
         ]
 

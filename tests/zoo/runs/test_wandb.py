@@ -1,7 +1,8 @@
 import os
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
-from support import QUICK, finish, spawn, summary, wandb_runs
+from support import QUICK, finish, serving, spawn, succeed, summary, wandb_runs
 from zoo.runs.folder import Run
 
 
@@ -45,3 +46,26 @@ def test_online_without_a_login_fails_at_once_even_in_a_terminal():
     assert outcome.code == 1
     assert "wandb login" in outcome.err
     assert not Path("run").exists()
+
+
+def test_an_outage_at_the_start_leaves_the_run_offline(zoo_command, monkeypatch):
+    class Down(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.send_error(503)
+
+    program = "import sys, zoo.runs.wandb as w; w.PATIENCE = 2.0; from zoo.cli.main import run; run()"
+    with serving(Down) as address:
+        env = {"WANDB_BASE_URL": address, "WANDB_API_KEY": "0" * 40}
+        outcome = succeed(f"-c '{program}' fit {QUICK} --wandb online --run_dir run", env=env)
+    assert "W&B failed" in outcome.err
+    assert summary("run")["status"] == "finished"
+    assert any("val/accuracy" in row for part in wandb_runs("run") for row in part["history"])
+
+
+def test_a_failure_during_training_costs_the_copy_alone(zoo_command, monkeypatch):
+    def broken(*_):
+        raise BrokenPipeError("the service has died")
+
+    monkeypatch.setattr("wandb.Run.log", broken)
+    assert zoo_command(f"fit {QUICK} --wandb offline --run_dir run").err.count("W&B failed") == 1
+    assert summary("run")["status"] == "finished"

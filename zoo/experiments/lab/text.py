@@ -31,7 +31,7 @@ def searches(trial: Trial) -> Found:
 
 def by_length(trial: Trial) -> Found:
     """Each translator's BLEU on the validation split's quarters, from the shortest sources to the longest."""
-    found = {}
+    found = Found()
     for name, model, data in trial.trained():
         pairs = sorted(data.pairs("val")[: 8 if trial.quick else None], key=lambda pair: len(pair[0].split()))
         quarters = [pairs[i * len(pairs) // 4 : (i + 1) * len(pairs) // 4] for i in range(4)]
@@ -39,7 +39,7 @@ def by_length(trial: Trial) -> Found:
         words = [sum(len(source.split()) for source, _ in some) / len(some) for some in quarters]
         found[name] = {"shortest": scores[0], "longest": scores[-1], "kept share": scores[-1] / (scores[0] or 1)}
         found[name]["by length"] = [words, scores]
-    return found  # type: ignore[return-value]
+    return found
 
 
 def writing(trial: Trial) -> Found:

@@ -28,10 +28,10 @@ class GraphNetwork(nn.Module):
 
     def embed(self, x: Tensor, edges: Tensor) -> Tensor:
         """`(N, heads * width)`: what the last layer reads."""
-        return self._through_layers(x, with_self_loops(edges, len(x)))
+        return self._through_layers(x, with_self_loops(edges, x.shape[0]))
 
     def forward(self, x: Tensor, edges: Tensor) -> Tensor:
-        edges = with_self_loops(edges, len(x))
+        edges = with_self_loops(edges, x.shape[0])
         return self.head(self._through_layers(x, edges), edges)  # (N, K)
 
 

@@ -27,9 +27,15 @@ def column_key(name: object) -> str:
 
 
 def read_table(
-    path: Path, needed: Sequence[str], encoding: str = "utf-8", optional: Collection[str] = (), advice: str = ""
+    path: Path,
+    needed: Sequence[str],
+    encoding: str = "utf-8",
+    optional: Collection[str] = (),
+    advice: str = "",
+    numeric: Collection[str] = (),
 ) -> "pd.DataFrame":
-    """The rows that are not empty, with columns named by `column_key`. Needed and optional ones are stripped text.
+    """The rows that are not empty, with columns named by `column_key`. Needed and optional ones are stripped text,
+    unless they are named as `numeric`.
 
     The header is the first line that names every needed column, which also tells the separator. The frame's `attrs`
     have the `names` as they were spelt, and whether the file has `decimal_commas`.
@@ -40,7 +46,7 @@ def read_table(
     rows = list(dropwhile(lambda line: not line.strip(), (line.lstrip("\ufeff") for line in given)))
     require(rows, f"{path} is empty.")
     wanted = [column_key(name) for name in needed]
-    texts = {*wanted, *map(column_key, optional)}
+    texts = {*wanted, *map(column_key, optional)} - {*map(column_key, numeric)}
     if rows[0].lstrip().startswith("{"):
         frame = pd.DataFrame(_records(path, rows), dtype=object)
     else:

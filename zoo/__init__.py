@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from zoo import optim as optim
     from zoo.experiments.ablation import ablate as ablate
     from zoo.experiments.crossvalidation import crossval as crossval
+    from zoo.experiments.single import fit as fit
     from zoo.experiments.study import study as study
     from zoo.models.attention.bahdanau import Bahdanau as Bahdanau
     from zoo.models.attention.bert import BERT as BERT
@@ -84,6 +85,7 @@ _HOMES = {
     "crossval": "zoo.experiments.crossvalidation",
     "ablate": "zoo.experiments.ablation",
     "export": "zoo.runs.export",
+    "fit": "zoo.experiments.single",
     "load": "zoo.runs.loading",
     "study": "zoo.experiments.study",
 }

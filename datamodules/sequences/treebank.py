@@ -74,7 +74,8 @@ class CoNLLU(OwnSequences, Sentences):
 
     def whole(self, split: Split) -> list[Example]:
         examples = [each for file in self._files(split) for each in _read(file, self.target, self.encoding)]
-        require(examples, f"There are no sentences for the {split} split.\nGive .conllu files, or a folder of them.")
+        named = ", ".join(map(str, self._files(split))) or f"the {split} split"
+        require(examples, f"There are no sentences in {named}.\nGive .conllu files, or a folder of them.")
         return examples
 
     def text_of(self, example: Example) -> str:

@@ -78,6 +78,7 @@ class TableDataModule(DataModule[TableCodec]):
     def _forget(self) -> None:
         self._frames: dict[Split, pd.DataFrame] = {}
         self._encoded: dict[Split, tuple[TableCodec, Rows, Tensor]] = {}
+        self._fingerprints: dict[Split, str] = {}
         self.dropped = 0
         vars(self).pop("_divided", None)
 
@@ -225,10 +226,12 @@ class TableDataModule(DataModule[TableCodec]):
         return self.encoded("train")[1].bincount(minlength=len(self.codec.classes))
 
     def fingerprint(self, split: Split) -> str:
-        (rows, y), digest = self.encoded(split), hashlib.sha256()
-        for part in (rows.numbers, rows.ones, y):
-            digest.update(part.numpy().ravel().data)
-        return digest.hexdigest()[:16]
+        from pandas.util import hash_pandas_object
+
+        if split not in self._fingerprints:
+            hashes = hash_pandas_object(self.rows(split), index=False).to_numpy()
+            self._fingerprints[split] = hashlib.sha256(hashes.tobytes()).hexdigest()[:16]
+        return self._fingerprints[split]
 
     def gatherer(self, split: Split) -> Gather:
         return partial(_gather, *self.encoded(split))

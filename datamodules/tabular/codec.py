@@ -92,7 +92,8 @@ class TableCodec(Codec):
             (given,) = given
         if isinstance(given, str | os.PathLike):
             require((path := Path(given).expanduser()).is_file(), f"{given} is no file.\nGive a table.")
-            return read_table(path, names, encoding, [self.identifier or ""], "The model was trained on those.")
+            numeric, advice = [each.name for each in self.columns if not each.categories], "The model needs those."
+            return read_table(path, names, encoding, [self.identifier or ""], advice, numeric)
         if not isinstance(given, pd.DataFrame):
             rows = [] if isinstance(given, Mapping) else list(given)
             require(

@@ -43,4 +43,5 @@ class Table(UserFiles, TableDataModule):
 
     def read(self, part: Split) -> "pd.DataFrame":
         needed, texts = [self.target] if self.target else [], [*self.rules.categorical, self.group or ""]
-        return read_table(self.path_of(part), needed, self.encoding, texts, "Check --data.target.")
+        numeric = needed if self.dictated.get("target") == "number" else []
+        return read_table(self.path_of(part), needed, self.encoding, texts, "Check --data.target.", numeric)

@@ -1,5 +1,6 @@
 """One run from its command line to its report, with W&B closed behind it."""
 
+import shlex
 import signal
 from collections.abc import Sequence
 from typing import Any
@@ -14,9 +15,9 @@ from zoo.runs.training import Training
 from zoo.runs.wandb import Mirror
 
 
-def fit(args: Sequence[str]) -> Run | None:
-    """`zoo fit`. Returns the run on the first process, and None on the others."""
-    training = Training(ZooCLI("fit", args))
+def fit(args: str | Sequence[str]) -> Run | None:
+    """`zoo fit`, with its flags as a line or a list. Returns the run on the first process, and None on the others."""
+    training = Training(ZooCLI("fit", shlex.split(args) if isinstance(args, str) else args))
     try:
         training.fit()
     except Diverged:

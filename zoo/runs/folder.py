@@ -1,6 +1,7 @@
 """The run folder, which is the record that reports and W&B are drawn from."""
 
 import csv
+import html
 import io
 import json
 import math
@@ -46,6 +47,11 @@ class Run:
     def exists(self) -> bool:
         """Whether a run has been started here."""
         return (self.path / "config.yaml").is_file() and (self.path / "summary.json").is_file()
+
+    def _repr_html_(self) -> str:
+        """In a notebook, a run shows its report."""
+        page = html.escape(self.report.read_text("utf-8"))
+        return f'<iframe sandbox srcdoc="{page}" style="width: 100%; height: 700px; border: 0"></iframe>'
 
     def require_free(self) -> None:
         """Refuse a folder that holds another run."""

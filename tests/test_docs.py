@@ -1,7 +1,7 @@
 """Every block of the manual runs, in order, and every link leads somewhere.
 
-`bash` and `python` blocks run as they are. The others need the reader's files or long training: they get stand-ins and one
-update.
+`bash` and `python` blocks run as they are. The others need the reader's files or long training: they get stand-ins
+and one update.
 """
 
 import re

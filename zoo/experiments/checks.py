@@ -34,18 +34,21 @@ class Check:
         return [name for side in self.sides if isinstance(side, str) for name in side.split(" - ")]
 
     def judge(self, part: Part) -> tuple[str, str]:
-        """`held`, `failed` or `unclear`, by the 95% interval of the paired difference; and that evidence."""
+        """`held`, `failed` or `unclear`, by the 95% interval of the paired difference; and that evidence.
+
+        A run that diverged has an accuracy of 0, and leaves any other metric unclear.
+        """
         arms, share = [part[name] for name in self.arms], is_share(self.metric)
-        is_pair = self.arms == self.sides
-        if any(arm.diverged for arm in arms):
-            evidence = "; ".join(f"{a.name}: diverged ({a.diverged} of {len(a.runs)})" for a in arms if a.diverged)
-            decided = {(0, 1): "failed" if self.alike else "held", (1, 0): "failed"} if share and is_pair else {}
-            return decided.get(tuple(arm.diverged / len(arm.runs) for arm in arms), "unclear"), evidence  # type: ignore[arg-type]
-        if is_pair:
+        diverged = "; ".join(
+            f"{arm.name} diverged in {arm.diverged} of {len(arm.runs)}" for arm in arms if arm.diverged
+        )
+        if diverged and not share:
+            return "unclear", diverged
+        if self.arms == self.sides and not diverged:
             difference = arms[0].minus(arms[1], self.metric)
         else:
             difference = Estimate.paired(*(self._values(part, side) for side in self.sides))  # type: ignore[arg-type]
-        evidence = difference.text(share, signed=True) + " points" * share
+        evidence = difference.text(share, signed=True) + " points" * share + f" ({diverged})" * bool(diverged)
         if self.alike is None:
             return {1: "held", -1: "failed", 0: "unclear"}[difference.sign], evidence
         nearest, furthest = abs(difference.mean) - difference.margin, abs(difference.mean) + difference.margin
@@ -54,7 +57,9 @@ class Check:
     def _values(self, part: Part, side: Side) -> dict[int, float]:
         if not isinstance(side, str):
             return dict.fromkeys(part[self.arms[0]].summaries, side)
-        first, *others = (part[name].values(self.metric) for name in side.split(" - "))
+        arms = [part[name] for name in side.split(" - ")]
+        lost = [{seed: 0.0 for seed, run in arm.summaries.items() if run["status"] == "diverged"} for arm in arms]
+        first, *others = (zeros | arm.values(self.metric) for zeros, arm in zip(lost, arms, strict=True))
         return {seed: value - sum(other[seed] for other in others) for seed, value in first.items()}
 
 

@@ -49,7 +49,8 @@ def _measured(axes: Any, part: Any, panel: Panel) -> None:
             axes.scatter(*np.concatenate(dots, 1), s=9, color=colour, alpha=0.7, label=arm.name)
     if "map" in panel:
         extent, values = next(iter(part[panel["of"]].summaries.values()))[panel["map"]]
-        picture = axes.imshow(values, "Blues", extent=extent, origin="lower", aspect="auto", alpha=0.75)
+        colours, alpha = ("Greys", 0.35) if "lines" in panel else ("Blues", 0.9)
+        picture = axes.imshow(values, colours, extent=extent, origin="lower", aspect="auto", alpha=alpha)
         axes.set(xlim=extent[:2], ylim=extent[2:])
         axes.grid(False)
         if not axes.get_legend_handles_labels()[0]:
@@ -57,4 +58,4 @@ def _measured(axes: Any, part: Any, panel: Panel) -> None:
     for which in panel.get("log", ""):
         log_scale(axes, which, span=1)
     if len(axes.get_legend_handles_labels()[0]) > 1:
-        axes.legend(fontsize=7)
+        axes.legend(fontsize=7, frameon=True, framealpha=0.8, edgecolor="none")

@@ -11,7 +11,7 @@ from typing import Any, Literal
 import lightning as L
 import torch
 import yaml
-from jsonargparse import ArgumentError, Namespace
+from jsonargparse import SUPPRESS, ArgumentError, Namespace
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from lightning.pytorch.plugins.io import CheckpointIO
 
@@ -85,6 +85,8 @@ class ZooCLI(LightningCLI):
             add("--average_with", type=str, nargs="+", help="More checkpoints, whose probabilities are averaged in.")
             for name, (kind, meaning) in DECODING.items():
                 add(f"--{name}", type=kind | None, help=meaning)
+            for name in ("arm", "init_from", *(("wandb", *WANDB) if self.command == "predict" else ())):
+                add(f"--{name}", type=str | None, help=SUPPRESS)  # so that a run's config.yaml can be given
         if self.command == "predict":
             add(
                 "--format",
@@ -162,7 +164,7 @@ class ZooCLI(LightningCLI):
     def _refuse_changes(self) -> None:
         """A flag that would make the checkpoint's weights or position mean something else is refused, not ignored."""
         require(
-            not self.checkpoint or self.plain_config.get("init_from") == self.saved.get("init_from"),
+            self.command != "fit" or not self.saved or self.plain_config["init_from"] == self.saved["init_from"],
             "--ckpt_path resumes a run, and --init_from starts a new one.\nGive one of them.",
         )
         for part in ("model", "data", "seed_everything") if self.command == "fit" else ("model",):

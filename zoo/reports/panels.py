@@ -39,7 +39,7 @@ def intervals(axes: Any, comparison: Comparison, metrics: dict[str, str], across
     long = max(map(len, places)) * len(places) > 70 * axes.get_position().width / 0.8
     axes.set_xticks(range(len(places)), places, rotation=30 * long, ha="right" if long else "center")
     axes.set_xlim(-0.5, len(places) - 0.5)
-    if scale == 1:
+    if scale == 1 and not any(metric.startswith("log ") for metric in metrics.values()):
         log_scale(axes)
     else:
         low, high = axes.get_ylim()

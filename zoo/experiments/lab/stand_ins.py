@@ -13,6 +13,7 @@ from datamodules.sequences.base import Example
 from datamodules.sequences.sentences import Sentences
 from zoo.layers.recurrent import Recurrent
 from zoo.models.basic.mlp import MLP
+from zoo.models.recurrent.birnn import BiRNNClassifier
 from zoo.tasks.recurrent_lm import RecurrentLM
 
 
@@ -50,6 +51,16 @@ class BidirectionalLM(RecurrentLM):
 
     def core(self, inputs: int, hidden: int, layers: int, dropout: float) -> nn.Module:
         return BothWays(inputs, hidden, 2 * self.gap)
+
+
+class OpenGates(BiRNNClassifier):
+    """Its GRU's update gates, or its LSTM's forget gates, start at 0.98 where torch has 0.5 (Gers et al. 2000)."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        for name, bias in self.net.named_parameters():
+            if "bias_hh" in name:
+                nn.init.constant_(bias.detach().split(self.hparams["hidden"])[1], 4.0)  # the second gate, in both
 
 
 class Recall(Sentences):

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from unicodedata import normalize
 
 import torch
 from torch import Tensor
@@ -15,7 +16,7 @@ MISSING = ("", "n/a", "#n/a", "nan", "null")
 
 def key(label: str) -> str:
     """What all spellings of a label share. It is empty for a missing one."""
-    plain = re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(label.split()).casefold())
+    plain = re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(normalize("NFKC", label).split()).casefold())
     return "" if plain in MISSING else plain
 
 

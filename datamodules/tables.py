@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 from itertools import dropwhile, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from unicodedata import normalize
 
 from datamodules.cells import GAPS
 from datamodules.errors import UserError, require
@@ -23,7 +24,7 @@ DECIMAL_COMMA = re.compile(r'(^|[;\t|"]) *-?[\d.]*\d,(\d{1,2}|\d{4,}) *($|[;\t|"
 
 def column_key(name: object) -> str:
     """What all spellings of a column's name share."""
-    return " ".join(str(name).replace("\ufeff", "").split()).casefold()
+    return " ".join(normalize("NFKC", str(name)).replace("\ufeff", "").split()).casefold()
 
 
 def read_table(

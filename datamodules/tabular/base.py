@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 UPDATES, SMALLEST_BATCH, LARGEST_BATCH = 40, 16, 4096  # an epoch's, by default
-TOTAL = re.compile(r"(grand |sub)?totals?( .*)?:?|summ?e?:?|gesamt|[合总總][计計]")
+TOTAL = re.compile(r"(grand |sub)?totals?:?|summ?e?:?|gesamt|[合总總][计計]")
 
 
 class TableDataModule(DataModule[TableCodec]):

@@ -39,6 +39,7 @@ FORMS = {
     "empty rows": lambda frame: frame.to_csv(index=False).replace("\n", "\n,,,,\n\n", 5),
     "headers": lambda frame: frame.rename(columns=lambda name: f" {name.upper()} ").to_csv(index=False),
     "letter case": lambda frame: frame.to_csv(index=False).replace("Rye", " RYE", 3),
+    "full-width letters": lambda frame: frame.to_csv(index=False).replace("ye", "\uff59\uff45", 3),
     "pandas' index": lambda frame: frame.to_csv(),
     "thousands": lambda frame: frame.assign(Price=frame["Price"].map("${:,.2f}".format)).to_csv(index=False),
 }

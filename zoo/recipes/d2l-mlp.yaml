@@ -1,0 +1,15 @@
+# The textbook's MLP on Fashion-MNIST, with its settings. It has 83.8%.
+# Measured: 84.00% test accuracy in 11 s on 1 core of an AMD EPYC (AVX-512).
+model:
+  class_path: MLP
+  init_args:
+    init: small
+    optimizer: sgd
+    lr: 0.1
+    schedule: constant
+    warmup: 0
+data:
+  class_path: FashionMNIST
+  init_args: {batch_size: 256, val_size: 0, standardise: false}
+trainer:
+  max_epochs: 10

@@ -146,3 +146,27 @@ def test_every_model_takes_a_data_set_or_names_those_that_do():
         for name in models().keys() - fitting:
             with pytest.raises(zoo.UserError, match=", ".join(sorted(fitting))):
                 models()[name].for_data(object.__new__(data))  # it could not be read
+
+
+@pytest.mark.parametrize("name", [name for name, cls in models().items() if not issubclass(cls, zoo.tasks.VisionModel)])
+def test_a_model_trains_on_every_kind_of_data_that_it_takes(name):  # the vision models take one, in test_vision.py
+    sets = [
+        datamodules.ImageFolder("photos", image_size=8),
+        datamodules.GoGames("games", train_size=1),
+        datamodules.Table("table.csv", "label"),
+        datamodules.XOR(samples=20),
+        datamodules.TextFile("text.txt", steps=8, batch_size=4),
+        datamodules.ParallelText("pairs.txt"),
+        datamodules.LabelledText("texts.csv"),
+        datamodules.ListOps(samples=20, val_size=4, test_size=0),
+        datamodules.CoNLLU("words.conllu"),
+        datamodules.GraphFiles("graph"),
+    ]
+    table(50).assign(label=np.arange(50) % 3).to_csv("table.csv", index=False)
+    cls = models()[name]
+    fitting = [data for data in sets if issubclass(data.codec_type, cls.codec_type)]
+    assert fitting
+    for data in fitting:
+        fitted = trainer(max_steps=1, limit_val_batches=0)
+        fitted.fit(cls.for_data(data, **{"depth": 3} if name == "AlphaGoPolicy" else {}), data)
+        assert fitted.global_step == 1

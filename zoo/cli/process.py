@@ -1,14 +1,12 @@
 """Settings for a process that does nothing but run the zoo. Importing the packages never applies them."""
 
-import ctypes
 import gc
 import logging
 import os
-import platform
 import sys
 import warnings
 
-M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from glibc's malloc.h
+from zoo.cli.allocator import keep_freed_memory
 
 # Lightning's advice about things that the zoo has already settled.
 SETTLED = (
@@ -23,11 +21,7 @@ SETTLED = (
 
 def prepare_process() -> None:
     """Make allocation cheap, let `--model my_file.MyNet` find the current folder, and quieten Lightning."""
-    if platform.libc_ver()[0] == "glibc":
-        # By default each large tensor is unmapped when freed, and the next step faults all its pages in again.
-        libc = ctypes.CDLL(None)
-        libc.mallopt(M_MMAP_MAX, 0)
-        libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
+    keep_freed_memory()
     sys.path.append(os.getcwd())  # noqa: PTH109  (last, so that no file there hides a library)
 
     gc.disable()  # the collector would walk the libraries' million objects again and again while they load

@@ -13,7 +13,7 @@ from zoo.layers.decoding import Decoding
 from zoo.tasks.scored import Scored
 
 NEVER_WRITTEN = (PAD, UNK, BOS)
-LOGITS_AT_ONCE = 2**23  # in evaluation
+LOGITS_AT_ONCE = 2**24  # in evaluation, and in training on a CPU, where more would outgrow its cache
 
 
 class Writer(Scored):
@@ -35,7 +35,12 @@ class Writer(Scored):
 
     def loss(self, features: Tensor, y: Tensor) -> tuple[int, dict[str, Tensor]]:
         """The result of a training step, from `(N, D)` features and their N tokens."""
-        return len(y), {"loss": F.cross_entropy(self.net.head(features), y, label_smoothing=self.label_smoothing)}
+        rows = max(1, LOGITS_AT_ONCE // self.vocab_size) if y.is_cpu else len(y)
+        losses = [
+            F.cross_entropy(self.net.head(part), tokens, reduction="sum", label_smoothing=self.label_smoothing)
+            for part, tokens in zip(features.split(rows), y.split(rows), strict=True)
+        ]
+        return len(y), {"loss": torch.stack(losses).sum() / len(y)}
 
     def count_tokens(self, features: Tensor, y: Tensor) -> None:
         """Add the plain cross-entropy of every token but padding to the evaluation."""

@@ -2,7 +2,7 @@
 claim: >-
   A CNN beats an MLP that has more parameters. Two 3x3 convolutions see as far as one of 5x5, and do better. Pooling is
   not needed: strided convolutions do as well.
-seeds: 8
+seeds: 4
 flags: --data FashionMNIST --data.train_size 10000 --data.batch_size 64 --trainer.max_epochs 3 --trainer.check_val_every_n_epoch 1000000 --trainer.enable_checkpointing false
 parts:
   fashion:

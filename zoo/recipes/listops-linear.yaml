@@ -1,0 +1,17 @@
+# ListOps at 20 to 100 tokens, with linear attention.
+# Measured: 55.6% test accuracy, where the commonest class gets 16.4%, in 367 s on 1 core of an AMD EPYC (AVX-512).
+model:
+  class_path: SelfAttentionClassifier
+  init_args:
+    attention: linear
+    pooling: first
+    dropout: 0.0
+    optimizer: muon
+    lr: 0.005
+    weight_decay: 0.05
+    schedule: linear
+data:
+  class_path: ListOps
+  init_args: {samples: 96000, batch_size: 128}
+trainer:
+  max_epochs: 3

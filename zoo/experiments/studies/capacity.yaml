@@ -2,7 +2,7 @@
 claim: >-
   A model that is too small underfits, however much data it has. One that is too large fits few samples better and new
   ones worse, and more data cures that.
-seeds: 12
+seeds: 6
 quick: --trainer.max_steps 3
 flags: >-
   --model LinearRegression --model.lr 0.1 --data Polynomial --data.noise 1 --data.draw null --data.batch_size 1000

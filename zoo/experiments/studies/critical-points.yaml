@@ -2,7 +2,7 @@
 claim: >-
   Most critical points are saddles, and the lower ones curve up in more directions. The Hessian shows the way off a saddle.
   A loss that stands still need not be at a critical point at all.
-seeds: 16
+seeds: 6
 parts:
   points: {title: Critical points of a network with 16 parameters, measure: critical_points.by_loss}
   saddle: {title: Leaving a saddle, measure: surfaces.saddle}

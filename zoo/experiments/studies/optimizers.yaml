@@ -2,7 +2,7 @@
 claim: >-
   In a narrow valley plain descent crawls. Momentum, a rate for each parameter, and decay all do better, and normalising
   the features removes the valley. On a real network, momentum and the adaptive methods converge sooner too.
-seeds: 8
+seeds: 4
 parts:
   surface: {title: Least squares after 60 steps, measure: surfaces.optimizer_paths}
   network:

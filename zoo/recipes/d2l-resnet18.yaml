@@ -1,0 +1,15 @@
+# The textbook's ResNet-18 on Fashion-MNIST, with its settings. It has 89.3%.
+# Not run: it is too heavy for two cores.
+model:
+  class_path: ResNet
+  init_args:
+    init: xavier
+    optimizer: sgd
+    lr: 0.05
+    schedule: constant
+    warmup: 0
+data:
+  class_path: FashionMNIST
+  init_args: {batch_size: 256, image_size: 96, val_size: 0, standardise: false}
+trainer:
+  max_epochs: 10

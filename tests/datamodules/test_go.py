@@ -191,4 +191,4 @@ def test_damaged_archives_and_wrong_models_are_refused(zoo_command):
     assert "no usable game" in zoo_command.refuses(f"{fit} games.tgz")
     assert "Cannot read" in zoo_command.refuses(f"{fit} cut.zip")
     assert "These models do: AlphaGoPolicy." in zoo_command.refuses("fit --model LeNet --data GoGames")
-    assert "LeNet, MLP" in zoo_command.refuses("fit --model AlphaGoPolicy --data Digits")
+    assert "GoogLeNet, InceptionResNetV2" in zoo_command.refuses("fit --model AlphaGoPolicy --data Digits")

@@ -53,7 +53,7 @@ def test_two_processes_give_every_task_the_test_score_of_one(zoo_command):
     for task in CASES:
         one, two = ({k: v for k, v in summary(run).items() if k.startswith("test/")} for run in (task, f"{task}2"))
         assert one["test/samples"] > 1
-        assert two == pytest.approx(one, rel=1e-5), task
+        assert two == {k: v if isinstance(v, str) else pytest.approx(v, rel=1e-5) for k, v in one.items()}, task
 
 
 @pytest.mark.parametrize("task", BY_GRADIENTS)

@@ -12,6 +12,15 @@ from zoo.layers.dropout import Dropout
 Kind = Callable[..., nn.RNNBase]
 
 
+def _run(layer: nn.RNNBase, x: Tensor, state: Any = None) -> Any:
+    """Under autocast, torch's LSTM would ask oneDNN for bfloat16 even on a CPU where oneDNN has none."""
+    in_16_bits = isinstance(layer, nn.LSTM) and x.is_cpu and torch.is_autocast_enabled("cpu")
+    if in_16_bits and torch.backends.mkldnn.is_available() and not torch.ops.mkldnn._is_mkldnn_bf16_supported():
+        with torch.autocast("cpu", enabled=False):
+            return layer(x.float(), state)
+    return layer(x, state)
+
+
 class Recurrent(nn.Module):
     """`nn.RNN`, `nn.GRU` or `nn.LSTM` over `(B, T, inputs)`. A state is a list of `(B, layers, hidden)` tensors."""
 
@@ -22,7 +31,7 @@ class Recurrent(nn.Module):
 
     def forward(self, x: Tensor, state: Sequence[Tensor] = ()) -> tuple[Tensor, list[Tensor]]:
         before = tuple(part.transpose(0, 1).contiguous() for part in state)
-        outputs, after = self.fused(x, before[0] if len(before) == 1 else before or None)
+        outputs, after = _run(self.fused, x, before[0] if len(before) == 1 else before or None)
         return outputs, [part.transpose(0, 1) for part in (after if isinstance(after, tuple) else [after])]
 
 
@@ -46,7 +55,7 @@ class RecurrentEncoder(nn.Module):
         finals = []
         for forwards, *backwards in self.layers:
             x = self.dropout(x)
-            passes = [forwards(x)[0], *(rnn(x[mirror])[0] for rnn in backwards)]  # the padding comes last in both
+            passes = [_run(forwards, x)[0], *(_run(rnn, x[mirror])[0] for rnn in backwards)]  # padding comes last
             finals.append(torch.cat([each[rows, last] for each in passes], 1))
             x = torch.cat([passes[0], *(each[mirror] for each in passes[1:])], 2)
         return x, torch.stack(finals, 1)

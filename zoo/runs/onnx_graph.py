@@ -112,7 +112,7 @@ class OnnxRecurrent(nn.Module):
         )
         self.weights = nn.ParameterList(each[None] for each in (W, R, torch.cat(biases)))
 
-    def forward(self, x: Tensor) -> tuple[Tensor, None]:
+    def forward(self, x: Tensor, state: None = None) -> tuple[Tensor, None]:
         options = {"hidden_size": self.hidden} | ({"linear_before_reset": 1} if self.kind == "GRU" else {})
         inputs, shape = [x.transpose(0, 1), *self.weights], (x.shape[1], 1, x.shape[0], self.hidden)
         states = torch.onnx.ops.symbolic(self.kind, inputs, options, dtype=x.dtype, shape=shape)  # type: ignore[arg-type]

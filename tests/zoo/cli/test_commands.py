@@ -220,19 +220,7 @@ def test_list(zoo_command):
     listed = json.loads(zoo_command("list --json").out)
     assert {"LeNet", "MLP", "ResNet"} <= {entry["name"] for entry in listed["models"]}
     assert all(entry["description"] for entries in listed.values() for entry in entries)
-    assert [line.split()[0] for line in zoo_command("list data").out.splitlines()[1:]] == [
-        "CIFAR10",
-        "Digits",
-        "DistortedMNIST",
-        "FashionMNIST",
-        "Food11",
-        "GoGames",
-        "ImageFolder",
-        "MNIST",
-        "Multi30k",
-        "ParallelText",
-        "Tatoeba",
-        "TextFile",
-        "TimeMachine",
-        "WikiText2",
-    ]
+    names = [line.split()[0] for line in zoo_command("list data").out.splitlines()[1:]]
+    assert names == sorted(entry["name"] for entry in listed["data"])
+    assert {"CIFAR10", "GoGames", "Multi30k", "SST2", "Cora", "Table", "XOR"} <= set(names)
+    assert not [name for name in names if name.endswith(("DataModule", "Codec"))]

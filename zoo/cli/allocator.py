@@ -12,7 +12,7 @@ COUNTS = ("arena", "ordblks", "smblks", "hblks", "hblkhd", "usmblks", "fsmblks",
 
 
 class _Info(ctypes.Structure):
-    _fields_: ClassVar[Any] = [(name, ctypes.c_size_t) for name in COUNTS]  # type: ignore[misc]
+    _fields_: ClassVar[Any] = [(name, ctypes.c_size_t) for name in COUNTS]
 
 
 def keep_freed_memory() -> None:

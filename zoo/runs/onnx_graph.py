@@ -42,8 +42,8 @@ def checked_graph(model: Any) -> bytes:
         with torch.no_grad():
             ours = original(*given.values())
         (theirs,) = session.run(None, {key: example.numpy() for key, example in given.items()})
-        error = (ours - torch.from_numpy(theirs)).abs().max() / ours.abs().max().clamp(min=1e-6)
-        require(error <= TOLERANCE, f"In onnxruntime {name}'s outputs are off by {error:.1%}, so nothing was written.")
+        off = (ours - torch.from_numpy(theirs)).abs().max() / ours.abs().max().clamp(min=1e-6)
+        require(off <= TOLERANCE, f"In onnxruntime {name}'s outputs are off by {off:.1%}, so nothing was written.")
     return graph
 
 

@@ -1,0 +1,18 @@
+# ListOps at 20 to 100 tokens, with truncated attention.
+# Measured: 47.9% test accuracy, where the commonest class gets 16.4%, in 355 s on 1 core of an AMD EPYC (AVX2).
+model:
+  class_path: SelfAttentionClassifier
+  init_args:
+    attention: truncated
+    window: 16
+    pooling: first
+    dropout: 0.0
+    optimizer: muon
+    lr: 0.005
+    weight_decay: 0.05
+    schedule: linear
+data:
+  class_path: ListOps
+  init_args: {samples: 96000, batch_size: 128}
+trainer:
+  max_epochs: 3

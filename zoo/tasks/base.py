@@ -14,12 +14,11 @@ from torch.optim.lr_scheduler import LambdaLR
 
 from datamodules import Codec, DataModule, UserError
 from datamodules.errors import choose, require
-from zoo.layers.batchnorm_edit import edits_of, replay
 from zoo.optim import OPTIMIZERS, Horizon, Schedule, Warmup, make_optimizer
 from zoo.tasks import saved
 from zoo.tasks.resume import ExactResume
 from zoo.tasks.tally import Tally
-from zoo.tasks.transfer import carried_options, take_weights
+from zoo.tasks.transfer import rebuilt
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -120,17 +119,7 @@ class Task(L.LightningModule):
     def adapted_to(self, data: DataModule, **options: Any) -> "Self":
         """A copy to train on other data, which it reads as it always has. If the classes differ, its head is new."""
         data.take_over(self.fitted_codec)
-        return self._rebuilt(data.codec, data.codec.answers != self.fitted_codec.answers, **options)
-
-    def _rebuilt(self, codec: Codec | None, new_head: bool, **options: Any) -> "Self":
-        with saved.restoring():
-            sizes = self.taken_sizes(codec) if codec else {}
-            model = type(self)(**carried_options(self._options_given()) | sizes | options)
-        replay(model, edits_of(self))
-        take_weights(model, self.state_dict(), new_head)
-        if codec:
-            model.keep(codec)
-        return model
+        return rebuilt(self, data.codec, data.codec.answers != self.fitted_codec.answers, **options)
 
     @classmethod
     def sizes_for(cls, data: DataModule, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -279,11 +268,12 @@ class Task(L.LightningModule):
         with saved.restoring():
             return super().load_from_checkpoint(*args, **kwargs)
 
-    def _options_given(self) -> dict[str, Any]:
+    def given_options(self) -> dict[str, Any]:
+        """The constructor's arguments that build this model again."""
         return {name: value for name, value in self.hparams.items() if name not in self.fixed}
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        options = checkpoint["hyper_parameters"] = saved.plain_items(self._options_given())
+        options = checkpoint["hyper_parameters"] = saved.plain_items(self.given_options())
         own = saved.section(checkpoint)
         given = own["config"].get("model", {}).get("init_args", {})
         own["config"]["model"] = {"class_path": saved.class_path(type(self)), "init_args": given | options}

@@ -14,7 +14,7 @@ from torchmetrics.classification import MulticlassAccuracy, MulticlassConfusionM
 from datamodules.errors import UserError, require
 from zoo.tasks.mistakes import Mistakes
 from zoo.tasks.scored import Scored, chunks_of
-from zoo.tasks.transfer import head_of
+from zoo.tasks.transfer import head_of, rebuilt
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -80,7 +80,7 @@ class Classifier(Scored):
         """A copy with a new head for these classes, and with any other options."""
         require(not self.codec or self.codec.answers, f"{type(self).__name__}'s classes are always the same.")
         codec = self.codec and replace(self.codec, classes=tuple(classes))  # type: ignore[call-arg]
-        return self._rebuilt(codec, True, num_classes=len(classes), **options)
+        return rebuilt(self, codec, True, num_classes=len(classes), **options)
 
     # Training
 

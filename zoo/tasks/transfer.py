@@ -5,7 +5,10 @@ from typing import Any
 
 from torch import Tensor, nn
 
+from datamodules import Codec
 from datamodules.errors import require
+from zoo.layers.batchnorm_edit import edits_of, replay
+from zoo.tasks import saved
 
 OF_TRAINING = ("optimizer", "lr", "weight_decay", "schedule", "warmup", "compile")
 
@@ -37,3 +40,15 @@ def take_weights(model: nn.Module, trained: Mapping[str, Tensor], new_head: bool
         "Leave out the options that change the network.",
     )
     model.load_state_dict({name: trained[name] for name in own.keys() - new}, strict=False)
+
+
+def rebuilt(trained: Any, codec: Codec | None, new_head: bool, **options: Any) -> Any:
+    """A new task of the same class and weights, for a codec."""
+    sizes = trained.taken_sizes(codec) if codec else {}
+    with saved.restoring():
+        model = type(trained)(**carried_options(trained.given_options()) | sizes | options)
+    replay(model, edits_of(trained))
+    take_weights(model, trained.state_dict(), new_head)
+    if codec:
+        model.keep(codec)
+    return model

@@ -122,6 +122,13 @@ def test_nadaraya_watson_equals_its_formula(kernel):
     np.testing.assert_allclose(model.predict(pd.DataFrame({"x1": queries})), expected, atol=1e-4)
 
 
+def test_in_learning_its_width_no_row_attends_to_itself():
+    net = fit(zoo.NadarayaWatson, NoisySine(**WHOLE), steps=1).net
+    weights = net.weights(net.keys, net.values)
+    assert not weights.diagonal().any()
+    torch.testing.assert_close(weights.sum(1), torch.ones(50))
+
+
 @pytest.mark.parametrize("accelerator", ["cpu", CUDA])
 @pytest.mark.parametrize("model", ["Perceptron", "LogisticRegression", "NadarayaWatson", "LinearRegression"])
 def test_a_checkpoint_scores_as_the_run_did(zoo_command, model, accelerator):

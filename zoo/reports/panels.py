@@ -39,11 +39,11 @@ def intervals(axes: Any, comparison: Comparison, metrics: dict[str, str], across
     long = max(map(len, places)) * len(places) > 70 * axes.get_position().width / 0.8
     axes.set_xticks(range(len(places)), places, rotation=30 * long, ha="right" if long else "center")
     axes.set_xlim(-0.5, len(places) - 0.5)
-    if scale == 1 and not any(metric.startswith("log ") for metric in metrics.values()):
-        log_scale(axes)
-    else:
+    if scale > 1:
         low, high = axes.get_ylim()
-        axes.set_ylim(low if " - " in points[0][2] else max(low, 0), min(high, 100.5))
+        axes.set_ylim(low if " - " in points[0][2] else max(low, 0), min(high, 102))
+    elif not points[0][2].startswith("log "):
+        log_scale(axes)
     if len(lines) > 1:
         axes.legend()
 

@@ -25,7 +25,7 @@ def searches(trial: Trial) -> Found:
     for name, (beam, penalty) in SEARCHES.items():
         written = model.predict([source for source, _ in pairs], beam=beam, length_penalty=penalty)
         length = len(" ".join(written).split()) / len(" ".join(reference for _, reference in pairs).split())
-        found[name] = {"BLEU": _bleu(written, pairs), "length share": length}
+        found[name] = {"BLEU": _bleu(written, pairs), "length ratio": length}
     return found
 
 

@@ -16,10 +16,10 @@ parts:
   length: {title: BLEU by the source's length, measure: text.by_length, of: models}
 checks:
   - {says: A beam of 5 beats greedy decoding, part: search, metric: BLEU, higher: beam 5, than: greedy}
-  - {says: Without a penalty a wide beam writes less, part: search, metric: length share, higher: beam 10, than: "beam 10, no penalty"}
+  - {says: Without a penalty a wide beam writes less, part: search, metric: length ratio, higher: beam 10, than: "beam 10, no penalty"}
   - {says: Attention has the higher BLEU, part: models, metric: val/bleu, higher: with attention, than: without attention}
   - {says: It keeps more of its BLEU from the shortest quarter to the longest, part: length, metric: kept share, higher: with attention, than: without attention}
 figure:
   - - {part: search, title: BLEU, metrics: {"": BLEU}}
-    - {part: search, title: Length (% of the references'), metrics: {"": length share}}
+    - {part: search, title: Length over the references', metrics: {"": length ratio}}
     - {part: length, title: BLEU, lines: by length, xlabel: words in the source}

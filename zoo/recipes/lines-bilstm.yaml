@@ -1,16 +1,17 @@
 # A BiLSTM over words and their letters, for the parts of speech in English LinES.
-# Measured: 95.89% test accuracy in 283 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 96.01% test accuracy in 369 s on 1 core of an AMD EPYC (AVX2).
 model:
   class_path: BiRNNTagger
   init_args:
     characters: true
     layers: 2
-    dropout: 0.4
-    word_dropout: 0.25
+    embedding: 64
+    dropout: 0.3
+    word_dropout: 0.4
     optimizer: muon
     lr: 0.005
     weight_decay: 0.1
-    label_smoothing: 0.05
+    label_smoothing: 0.1
     schedule: linear
 data:
   class_path: CoNLLU

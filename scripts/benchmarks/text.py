@@ -61,7 +61,7 @@ def large_text(rounds: int) -> Iterator[Line]:
 
 BENCHMARKS: dict[str, Callable[[int], Iterator[Line]]] = {
     **{name.lower(): partial(translator, name) for name in ("Transformer", "Seq2Seq", "Bahdanau")},
-    **{name.lower(): partial(characters, name) for name in ("GRU", "LSTM")},
+    **{name.lower(): partial(characters, name) for name in ("RNN", "GRU", "LSTM")},
     "beam-search": beam_search,
     "large-text": large_text,
 }

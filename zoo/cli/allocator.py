@@ -1,9 +1,11 @@
 """Has glibc keep freed memory. By default it unmaps each large tensor, and the next step faults its pages in again."""
 
 import ctypes
+import os
 import platform
 import threading
 import time
+from pathlib import Path
 from typing import Any, ClassVar
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_MMAP_MAX = -1, -3, -4  # from malloc.h
@@ -21,6 +23,8 @@ def keep_freed_memory() -> None:
         libc.mallinfo2.restype = _Info
         for option, value in {M_TRIM_THRESHOLD: 2**31 - 1, M_MMAP_THRESHOLD: 2**20, M_MMAP_MAX: 0}.items():
             libc.mallopt(option, value)
+        if Path("/sys/kernel/mm/transparent_hugepage").exists():  # torch then faults 2 MB in at a time, not 4 kB
+            os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
         threading.Thread(target=_bound_the_heap, args=[libc], daemon=True).start()
 
 

@@ -21,6 +21,7 @@ from zoo.layers.positions import FloaterPositions, LearnedPositions, SinusoidalP
 from zoo.layers.spatial_transformer import SpatialTransformer
 from zoo.layers.spelling import SpellingCNN
 from zoo.layers.transformer import TransformerBlock
+from zoo.layers.winograd import Conv2d
 
 __all__ = [
     "ACTIVATIONS",
@@ -28,6 +29,7 @@ __all__ = [
     "AdditiveAttention",
     "AvgPool",
     "BertEncoder",
+    "Conv2d",
     "CrossAttention",
     "Decoding",
     "Dense",

@@ -38,7 +38,7 @@ def is_plain_cpu_work(x: Tensor) -> bool:
         x.is_cpu
         and x.dtype == torch.float32
         and not (torch.is_autocast_enabled("cpu") or torch.compiler.is_compiling() or torch.jit.is_tracing())
-        and not torch._C._are_functorch_transforms_active()
+        and not (torch._C._are_functorch_transforms_active() or torch._C._len_torch_dispatch_stack())
     )
 
 
@@ -51,12 +51,13 @@ def dense(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return _Product.apply(x.reshape(-1, x.shape[-1]), weight, bias).view(*x.shape[:-1], -1)
 
 
-def product_with(weight: Tensor, rows: int) -> Callable[..., Tensor]:
-    """`F.linear` without its weight, for many inputs of so many rows. The weight is laid out for them once."""
-    if torch.is_grad_enabled() or not HAS_WIDE_KERNELS or 2 * rows * weight.numel() < MIN_MULTIPLICATIONS:
-        return lambda x, bias=None: F.linear(x, weight, bias)
+def adding_product(weight: Tensor, rows: int) -> Callable[[Tensor, Tensor], Tensor]:
+    """`total += x @ weight.T` without gradients, for many `x` of so many rows. The weight is laid out for them once."""
+    if not HAS_WIDE_KERNELS or 2 * rows * weight.numel() < MIN_MULTIPLICATIONS:
+        columns = weight.T.contiguous()
+        return lambda total, x: total.addmm_(x, columns)
     packed = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), rows)
-    return lambda x, bias=None: _product(x, packed, bias)
+    return lambda total, x: total.add_(_product(x, packed))
 
 
 def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

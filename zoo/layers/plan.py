@@ -9,6 +9,8 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
+from zoo.layers.winograd import Conv2d
+
 
 class Step:
     """One entry of a plan."""
@@ -141,7 +143,7 @@ class Builder:
         before, after = self.channels, scaled(conv.channels, self.width)
         self.channels, self.side = after, (self.side + 2 * pad[0] - kernel[0]) // conv.stride + 1
         self.at_start = False
-        layer = nn.Conv2d(before, after, kernel, conv.stride, pad, groups=conv.groups, bias=self.bias or not self.norm)
+        layer = Conv2d(before, after, kernel, conv.stride, pad, groups=conv.groups, bias=self.bias or not self.norm)
         return [layer, *[nn.BatchNorm2d(after, self.eps)] * self.norm, nn.ReLU(inplace=True)]
 
     def _pool(self, pool: Pool) -> nn.Module:

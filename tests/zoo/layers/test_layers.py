@@ -2,9 +2,10 @@ import pytest
 import torch
 import torch.nn.functional as F
 from torch import nn
+from torch.utils.flop_counter import FlopCounterMode
 
-from zoo.layers import AvgPool, Dense, dense, initialize
-from zoo.layers.gru import FastGRU
+from zoo.layers import AvgPool, Conv2d, Dense, dense, initialize, winograd
+from zoo.layers.unrolled import FastGRU, FastRNN
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="torch was built without oneDNN")
@@ -42,10 +43,11 @@ def test_initial_variance(scheme, variance):
 
 
 @pytest.mark.parametrize("wide", [False, True])
-def test_the_fast_gru_has_torchs_outputs_and_first_and_second_derivatives(monkeypatch, wide):
+@pytest.mark.parametrize("kinds", [(FastGRU, nn.GRU), (FastRNN, nn.RNN)])
+def test_unrolled_layers_have_torchs_outputs_and_first_and_second_derivatives(monkeypatch, wide, kinds):
     monkeypatch.setattr(dense, "HAS_WIDE_KERNELS", wide and torch.backends.mkldnn.is_available())
     monkeypatch.setattr(dense, "MIN_MULTIPLICATIONS", 0)
-    ours, reference = FastGRU(3, 5, 2, batch_first=True), nn.GRU(3, 5, 2, batch_first=True)
+    ours, reference = (kind(3, 5, 2, batch_first=True) for kind in kinds)
     ours.load_state_dict(reference.state_dict())
     x, state = torch.randn(4, 6, 3, requires_grad=True), torch.randn(2, 4, 5, requires_grad=True)
 
@@ -57,3 +59,39 @@ def test_the_fast_gru_has_torchs_outputs_and_first_and_second_derivatives(monkey
         return outputs, last, torch.autograd.grad(loss, of), curvature
 
     torch.testing.assert_close(results(ours), results(reference), atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("bias", [True, False])
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
+@pytest.mark.parametrize("size", [(8, 8), (7, 10), (3, 3), (1, 5)])
+def test_winograds_convolution_equals_torchs_up_to_second_derivatives(monkeypatch, bias, layout, size):
+    for name, value in {"FEWEST_CHANNELS": 0, "FEWEST_TILES": 0, "TILES_AT_ONCE": 4}.items():
+        monkeypatch.setattr(winograd, name, value)
+    layer = Conv2d(3, 4, 3, padding=1, bias=bias).to(memory_format=layout)
+    x = torch.randn(5, 3, *size).contiguous(memory_format=layout).requires_grad_()
+    assert "Winograd" in layer(x).grad_fn.name()
+
+    def results(forward):
+        of = [x, *layer.parameters()]
+        slopes = torch.autograd.grad(forward().tanh().mean(), of, create_graph=True)
+        curvature = torch.autograd.grad(sum(slope.square().sum() for slope in slopes), of)
+        return forward(), torch.autograd.grad(forward().relu_().square().mean(), of), curvature
+
+    expected = results(lambda: F.conv2d(x, layer.weight, layer.bias, padding=1))
+    torch.testing.assert_close(results(lambda: layer(x)), expected, atol=1e-5, rtol=1e-4)
+
+
+def test_a_wide_convolution_rounds_little_and_is_counted_in_full():
+    layer, x = Conv2d(256, 256, 3, padding=1), torch.randn(16, 256, 8, 8)
+    y, exact = layer(x), F.conv2d(x.double(), layer.weight.double(), layer.bias.double(), padding=1)
+    assert "Winograd" in y.grad_fn.name()
+    assert (y - exact).abs().max() < 1e-4 * exact.std()
+    with FlopCounterMode(display=False) as counter:
+        layer(x)
+    assert counter.get_total_flops() == 2 * 9 * 256 * y.numel()
+
+
+@pytest.mark.parametrize("odd", [{"stride": 2}, {"padding": 0}, {"dilation": 2}, {"padding_mode": "reflect"}])
+def test_other_convolutions_are_torchs_own(odd):
+    layer = Conv2d(256, 256, 3, **{"padding": 1} | odd)
+    assert "Winograd" not in layer(torch.randn(16, 256, 8, 8)).grad_fn.name()

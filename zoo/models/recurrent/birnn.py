@@ -11,13 +11,13 @@ from torch import Tensor, nn
 
 from datamodules.errors import choose, require
 from zoo.layers import SpellingCNN
-from zoo.layers.gru import FastGRU
 from zoo.layers.labeller import Labeller
 from zoo.layers.recurrent import RecurrentEncoder
+from zoo.layers.unrolled import FastGRU, FastRNN
 from zoo.tasks import SequenceClassifier, Tagger
 from zoo.tasks.sequence import SequenceTask
 
-CELLS: dict[str, type[nn.RNNBase]] = {"rnn": nn.RNN, "gru": FastGRU, "lstm": nn.LSTM}
+CELLS: dict[str, type[nn.RNNBase]] = {"rnn": FastRNN, "gru": FastGRU, "lstm": nn.LSTM}
 FILTERS = 128
 
 

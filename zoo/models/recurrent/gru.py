@@ -5,8 +5,8 @@
 
 from torch import nn
 
-from zoo.layers.gru import FastGRU
 from zoo.layers.recurrent import Recurrent
+from zoo.layers.unrolled import FastGRU
 from zoo.tasks.recurrent_lm import RecurrentLM
 
 

@@ -6,6 +6,7 @@
 from torch import nn
 
 from zoo.layers.recurrent import Recurrent
+from zoo.layers.unrolled import FastRNN
 from zoo.tasks.recurrent_lm import RecurrentLM
 
 
@@ -13,4 +14,4 @@ class RNN(RecurrentLM):
     """A language model whose state passes through one tanh layer at each token."""
 
     def core(self, inputs: int, hidden: int, layers: int, dropout: float) -> nn.Module:
-        return Recurrent(nn.RNN, inputs, hidden, layers, dropout)
+        return Recurrent(FastRNN, inputs, hidden, layers, dropout)

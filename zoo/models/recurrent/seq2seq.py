@@ -12,8 +12,8 @@ from torch import Tensor
 from datamodules.text.vocabulary import PAD
 from zoo.layers import Dense, Dropout, TokenEmbedding
 from zoo.layers.embedding import token_head
-from zoo.layers.gru import FastGRU
 from zoo.layers.recurrent import Recurrent, RecurrentEncoder
+from zoo.layers.unrolled import FastGRU
 from zoo.tasks.translator import EncoderDecoder, Translator
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from torch import nn
 
 from datamodules.errors import choose, require
-from zoo.layers import POOLINGS, Dense, Network, dense_layers, initialize
+from zoo.layers import POOLINGS, Conv2d, Dense, Network, dense_layers, initialize
 from zoo.tasks import ImageClassifier
 
 
@@ -50,7 +50,7 @@ class ConvNet(ImageClassifier):
 
         def unit(before: int, after: int, halve: bool) -> list[nn.Module]:
             stride = 2 if halve and not make_pool else 1
-            conv = nn.Conv2d(before, after, kernel_size, stride, padding=kernel_size // 2, bias=False)
+            conv = Conv2d(before, after, kernel_size, stride, padding=kernel_size // 2, bias=False)
             pool = [make_pool(2)] if halve and make_pool else []
             norm, relu = nn.BatchNorm2d(after), nn.ReLU(inplace=True)
             if pool_first:

@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from datamodules.errors import choose
+from zoo.layers import Conv2d
 from zoo.layers.plan import scaled
 from zoo.tasks import Pretrainable
 
@@ -26,7 +27,7 @@ CIFAR = {6 * n + 2: Plan((n, n, n), 16) for n in (3, 5, 7, 9, 18)}
 
 
 def conv_norm(before: int, after: int, kernel_size: int, stride: int = 1) -> list[nn.Module]:
-    return [nn.Conv2d(before, after, kernel_size, stride, kernel_size // 2, bias=False), nn.BatchNorm2d(after)]
+    return [Conv2d(before, after, kernel_size, stride, kernel_size // 2, bias=False), nn.BatchNorm2d(after)]
 
 
 def relu() -> nn.Module:

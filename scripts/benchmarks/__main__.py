@@ -2,30 +2,34 @@
 
 import argparse
 
-from benchmarks import ablations, encoders, measure, tables, text, training, vision
+from records import store
+from records.speed import HEADER, table_rows
 
-BENCHMARKS = training.BENCHMARKS | ablations.BENCHMARKS | vision.BENCHMARKS | text.BENCHMARKS | encoders.BENCHMARKS
-BENCHMARKS |= tables.BENCHMARKS
+from benchmarks import ablations, commands, encoders, measure, scaling, tables, text, training, vision
+
+MODULES = (training, ablations, vision, text, encoders, tables, commands, scaling)
+BENCHMARKS = {name: benchmark for module in MODULES for name, benchmark in module.BENCHMARKS.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
     parser.add_argument("--rounds", type=int, default=3, help="turns per contender; the median counts")
+    parser.add_argument("--record", action="store_true", help="store the figures for scripts/results")
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"unknown benchmark {', '.join(unknown)}; choose from {', '.join(BENCHMARKS)}")
     machine = measure.machine()
-    print(f"{machine['device']}, {machine['threads']} threads, torch {machine['torch']}")
-    print(f"Limit: {machine['limit'] / 1e9:,.0f} GFLOP/s, the fastest matrix product measured\n")
-    print(
-        "| Benchmark | Contender | Result | Ours against it | Share of the limit | Peak memory |\n" + "|---" * 6 + "|"
-    )
+    print(f"{machine['device']}, {machine['threads']} threads, torch {machine['torch']}\n\n{HEADER}")
     for name in options.names or BENCHMARKS:
-        for line in BENCHMARKS[name](options.rounds):
-            share = f"{line.flops / machine['limit']:.0%}" if line.flops else ""
-            memory = f"{line.peak / 1e6:,.0f} MB" if line.peak else ""
-            print(f"| {name} | {line.who} | {line.result} | {line.ratio} | {share} | {memory} |", flush=True)
+        commit, lines = store.commit(), list(BENCHMARKS[name](options.rounds))
+        if any(line.flops for line in lines):  # a shared machine's speed drifts, and a limit is the best that it does
+            machine["limit"] = max(machine["limit"], measure.machine()["limit"])
+        figures = {key: machine[key] for key in ("device", "threads", "torch", "limit")}
+        figures |= {"rounds": options.rounds, "commit": commit, "lines": [line._asdict() for line in lines]}
+        print(*table_rows({"name": name} | figures), sep="\n", flush=True)
+        if options.record:
+            store.save("benchmarks", name, machine["gpu"], figures)
 
 
 if __name__ == "__main__":

@@ -5,14 +5,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
+from benchmarks import made_up
 from benchmarks.measure import Line, Result, in_turns, script, zoo_fit
 from benchmarks.text import TRAINING_ONLY
 from benchmarks.training import rate_lines
 
 BASE, VOCABULARY, BATCHES, SENTENCES, EPOCHS = "google-bert/bert-base-uncased", 30_522, 20, 512, 200
-NODES, EDGES, FEATURES = 100_000, 1_000_000, 32
 
 
 def masked_lm(rounds: int) -> Iterator[Line]:
@@ -58,12 +56,8 @@ def cora(rounds: int) -> Iterator[Line]:
 
 def large_graph(rounds: int) -> Iterator[Line]:
     """Three epochs on random CSV files with a million edges, each read both ways. One round is taken."""
-    rng, columns = np.random.default_rng(0), ",".join(["id", "label", *(f"x{i}" for i in range(FEATURES))])
-    nodes = np.column_stack([np.arange(NODES), rng.integers(7, size=NODES), rng.normal(size=(NODES, FEATURES))])
-    tables = {"nodes.csv": (nodes, columns), "edges.csv": (rng.integers(NODES, size=(EDGES, 2)), "source,target")}
     with tempfile.TemporaryDirectory() as folder:
-        for name, (rows, header) in tables.items():
-            np.savetxt(Path(folder, name), rows, "%g", ",", header=header, comments="")
+        made_up.graph(Path(folder), 100_000)
         result = zoo_fit(f"--model GAT --data GraphFiles --data.path {folder} --trainer.max_epochs 3")
     yield Line("zoo fit", f"{result['data/train'] / result['rate']:.1f} s an update", peak=result["peak"])
 

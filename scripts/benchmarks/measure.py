@@ -12,6 +12,7 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 Result = dict[str, Any]
+PEAK_UNIT = 1 if sys.platform == "darwin" else 1024  # bytes in one of ru_maxrss
 
 
 class Line(NamedTuple):
@@ -35,7 +36,7 @@ def run(*command: str | Path) -> Result:
         err.seek(0)
         if status:
             sys.exit(f"{' '.join(map(str, command))} failed:\n{err.read()[-2000:]}")
-        return {"wall": wall, "peak": usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024), "out": out.read()}
+        return {"wall": wall, "peak": usage.ru_maxrss * PEAK_UNIT, "out": out.read()}
 
 
 def script(name: str, *args: object) -> Result:

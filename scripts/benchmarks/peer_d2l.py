@@ -31,10 +31,17 @@ def main(name: str, epochs: str, validate: str = "") -> dict[str, float]:
         datamodules.FashionMNIST().size(split)  # downloads into torchvision's layout
     d2l.DataModule.__init__.__defaults__ = (str(data_dir()), 4)
     d2l.Module.plot = lambda *_, **__: None
-    data = d2l.FashionMNIST(batch_size=256)
+    data = d2l.FashionMNIST(batch_size=256, resize=(96, 96) if name == "ResNet" else (28, 28))
     if name == "LeNet":
         model = d2l.LeNet(lr=0.9)  # the rate of the book's ten-epoch result
         model.apply_init([torch.zeros(1, 1, 28, 28)], d2l.init_cnn)
+    elif name == "ResNet":  # the package has the book's block, but not its network
+        nn, strides = torch.nn, {64: 1, 128: 2, 256: 2, 512: 2}
+        stem = [nn.LazyConv2d(64, 7, 2, 3), nn.LazyBatchNorm2d(), nn.ReLU(), nn.MaxPool2d(3, 2, 1)]
+        blocks = [d2l.Residual(width, step > 1, step) for width, first in strides.items() for step in (first, 1)]
+        model, head = d2l.Classifier(), [nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.LazyLinear(10)]
+        model.lr, model.net = 0.01, nn.Sequential(*stem, *blocks, *head)
+        model.apply_init([torch.zeros(2, 1, 96, 96)], d2l.init_cnn)
     else:  # the package lacks the book's MLP
         model, nn = d2l.Classifier(), torch.nn
         model.lr, model.net = 0.1, nn.Sequential(nn.Flatten(), nn.Linear(784, 256), nn.ReLU(), nn.Linear(256, 10))

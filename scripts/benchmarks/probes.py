@@ -40,7 +40,7 @@ def machine() -> dict[str, Any]:
     forms = [matrix, matrix.to_mkldnn()] if matrix.is_cpu and torch.backends.mkldnn.is_available() else [matrix]
     fastest = min(seconds_per_call(lambda m=m: F.linear(m, m), 5) for m in forms)  # type: ignore[misc]
     about = {"device": device_name(DEVICE), "threads": torch.get_num_threads(), "torch": torch.__version__}
-    return about | {"limit": 2 * side**3 / fastest}
+    return about | {"gpu": matrix.is_cuda, "limit": round(2 * side**3 / fastest)}
 
 
 def network(model: str, size: int | str, channels: int = 1, **options: Any) -> torch.nn.Module:

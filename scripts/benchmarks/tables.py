@@ -5,11 +5,13 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from time import perf_counter
 
 import numpy as np
 import pandas as pd
 
+from benchmarks import made_up
 from benchmarks.measure import Line, in_turns, script
 
 ROWS = 1_000_000
@@ -37,16 +39,10 @@ def theirs(path: str) -> float:
 
 def large_table(rounds: int) -> Iterator[Line]:
     """From a CSV file to tensors: a million rows of ten numbers, one with gaps, and four columns of 30 categories."""
-    rng = np.random.default_rng(0)
-    frame = pd.DataFrame(rng.normal(size=(ROWS, 11)).round(4), columns=[*"abcdefghij", "y"])
-    frame["a"] = frame["a"].where(frame["a"] < 1)
-    frame = frame.assign(**{name: rng.choice([f"kind {i}" for i in range(30)], ROWS) for name in "klmn"})
-    with tempfile.NamedTemporaryFile(suffix=".csv") as file:
-        frame.to_csv(file.name, index_label="id")
+    with tempfile.TemporaryDirectory() as folder:
+        file = made_up.table(Path(folder), ROWS)
         names = {"Table": "ours", "the textbook's pandas": "theirs"}
-        results = in_turns(
-            {name: partial(script, "tables", who, file.name) for name, who in names.items()}, rounds, "s"
-        )
+        results = in_turns({name: partial(script, "tables", who, file) for name, who in names.items()}, rounds, "s")
     for name, result in results.items():
         ratio = f"{result['s'] / results['Table']['s']:.2f}x" * (name != "Table")
         yield Line(name, f"{result['s']:.1f} s", ratio, peak=result["peak"])

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from benchmarks.measure import Line, Result, in_turns, script, zoo_fit
-from benchmarks.training import rate_lines
+from benchmarks.training import ON_A_GPU, rate_lines
 from datamodules import WikiText2
 
-BATCHES, WINDOWS, TEXT_BYTES = 30, 4160, 10**8
+BATCHES, WINDOWS, EPOCHS, TEXT_BYTES = 200 if ON_A_GPU else 30, 4160, 5, 10**8
 TEXTBOOK = "--model.hidden 256 --model.layers 2 --model.bidirectional false"
 TRAINING_ONLY = "--trainer.max_epochs 1 --trainer.limit_val_batches 0"
 
@@ -33,10 +33,10 @@ def characters(name: str, rounds: int) -> Iterator[Line]:
     flags = f"--model {name} --model.embedding 0 --model.dropout 0 --model.optimizer sgd --model.lr 1"
 
     def ours() -> Result:
-        result = zoo_fit(f"{flags} --data TimeMachine {TRAINING_ONLY}")
+        result = zoo_fit(f"{flags} --data TimeMachine {TRAINING_ONLY} --trainer.max_epochs {EPOCHS}")
         return result | {"rate": result["rate"] * 35}
 
-    peer = partial(script, "text_probes", "d2l-characters", name, WINDOWS)
+    peer = partial(script, "text_probes", "d2l-characters", name, WINDOWS, EPOCHS)
     yield from rate_lines(in_turns({"zoo fit": ours, "d2l": peer}, rounds, "rate"), unit="tokens")
 
 

@@ -28,7 +28,7 @@ def real_tokens(batches: str) -> dict[str, Any]:
     return {"tokens": sum(batch.loss_terms() for batch in islice(loader, int(batches)))}
 
 
-def d2l_characters(name: str, windows: str) -> dict[str, Any]:
+def d2l_characters(name: str, windows: str, epochs: str) -> dict[str, Any]:
     """d2l's language model on torch's fused layer, with its own Trainer and data."""
     d2l = import_d2l()
     d2l.DataModule.__init__.__defaults__ = (str(datamodules.TimeMachine().path_of("train").parent), 4)
@@ -38,8 +38,10 @@ def d2l_characters(name: str, windows: str) -> dict[str, Any]:
     rnn = d2l.GRU(len(data.vocab), 256, 1)
     rnn.rnn = getattr(torch.nn, name)(len(data.vocab), 256)  # the package lacks the book's LSTM
     start = perf_counter()
-    d2l.Trainer(max_epochs=1, gradient_clip_val=1, num_gpus=1).fit(d2l.RNNLM(rnn, len(data.vocab), lr=1), data)
-    return {"rate": 35 * int(windows) / (perf_counter() - start)}
+    d2l.Trainer(max_epochs=int(epochs), gradient_clip_val=1, num_gpus=1).fit(
+        d2l.RNNLM(rnn, len(data.vocab), lr=1), data
+    )
+    return {"rate": 35 * int(windows) * int(epochs) / (perf_counter() - start)}
 
 
 def _our_search(data: datamodules.Multi30k) -> Callable[[torch.Tensor], object]:

@@ -1,12 +1,14 @@
 """Training one model: throughput, time to accuracy and memory."""
 
 import os
+import shutil
 from collections.abc import Callable, Iterator
 from functools import partial
 
 from benchmarks.measure import Line, Result, in_turns, script, zoo_fit
 
 CIFAR10_BYTES = 60_000 * 3073
+ON_A_GPU = shutil.which("nvidia-smi") is not None  # where short runs would time little but the warm-up
 
 
 def best_workers(*flags: object) -> str:
@@ -29,8 +31,9 @@ def throughput(
             script, "peer_lightning", *tutorial, f"--samples={samples}", f"--epochs={epochs}", workers
         ),
     }
-    if size == 28:
+    if batch == 256 and (size == 28 or ON_A_GPU):
         contenders["d2l"] = partial(script, "peer_d2l", model, epochs)
+    if size == 28:
         contenders["bare loop, ready batch"] = partial(script, "probes", "bare", model, size, batch)
     yield from rate_lines(in_turns(contenders, rounds, "rate"), script("probes", "flops", model, size))
 
@@ -71,8 +74,11 @@ def cifar_memory(rounds: int) -> Iterator[Line]:
 
 BENCHMARKS: dict[str, Callable[[int], Iterator[Line]]] = {
     "mlp": partial(throughput, "MLP", 5),
-    "lenet": partial(throughput, "LeNet", 2),
-    "resnet18": partial(throughput, "ResNet", 1, size=96, samples=7680),
+    "mlp-16": partial(throughput, "MLP", 1, batch=16),
+    "lenet": partial(throughput, "LeNet", 10 if ON_A_GPU else 2),
+    "lenet-odd": partial(throughput, "LeNet", 1, batch=37, samples=20_000),
+    "resnet18-odd": partial(throughput, "ResNet", 1, size=75, batch=23, samples=920),
+    "resnet18": partial(throughput, "ResNet", 3 if ON_A_GPU else 1, size=96, samples=55000 if ON_A_GPU else 5120),
     "fashion-fast": time_to_accuracy,
     "cifar10-memory": cifar_memory,
 }

@@ -21,7 +21,7 @@ from zoo.optim.precision import has_bfloat16
 from zoo.runs.arguments import Arguments, explain, short
 from zoo.runs.checkpoints import SafeCheckpointIO
 from zoo.runs.folder import flatten
-from zoo.runs.overhead import NoProfiler, skip_idle_hooks
+from zoo.runs.overhead import NoProfiler, skip_idle_hooks, skip_idle_work
 from zoo.runs.start import Start
 from zoo.runs.trust import parse_saved
 from zoo.runs.wandb import Mode
@@ -278,6 +278,7 @@ class ZooCLI(LightningCLI):
             self.trainer = L.Trainer(**options)
         except (ValueError, TypeError, RuntimeError) as error:
             raise UserError(f"The Trainer refuses its options: {error}") from error
+        skip_idle_work(self.trainer, self.model, self.datamodule)
         return self.trainer
 
 

@@ -12,10 +12,11 @@ from datamodules.errors import UserError, require
 from datamodules.progress import progress
 from datamodules.storage import write_text
 from datamodules.tables import column_key
+from zoo.layers.folding import fold_batchnorm
 from zoo.runs.folder import csv_text
 from zoo.runs.lightning_cli import ZooCLI
 from zoo.runs.loading import for_inference
-from zoo.tasks import Classifier, Task
+from zoo.tasks import Classifier, ImageClassifier, Task
 
 Rows = list[dict[str, Any]]
 
@@ -28,6 +29,8 @@ def predict(cli: ZooCLI) -> None:
     require(cli.config.input, "There is nothing to predict.\nGive --input a file, a folder or text.")
     require(not output or output.suffix.lower() == ".csv", f"--output is a CSV file, so {output} must end in .csv.")
     model.to(cli.build_trainer(enable_checkpointing=False).strategy.root_device)
+    if isinstance(model, ImageClassifier) and type(model).__module__.startswith("zoo."):  # others may use layers singly
+        fold_batchnorm(model.net)
     answer, submission = partial(_rows, model, cli.config.probabilities), cli.config.format == "submission"
     if isinstance(model.codec, TableCodec):
         rows = _for_table(answer, model.codec, cli.config.input, cli.config.encoding)

@@ -1,0 +1,1 @@
+"""What has been measured, kept in docs/measured, and the pages that are written from it."""

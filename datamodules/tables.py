@@ -4,8 +4,8 @@ import csv
 import io
 import json
 import re
-from collections.abc import Collection, Sequence
-from itertools import dropwhile, pairwise
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain, dropwhile, islice, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from unicodedata import normalize
@@ -44,23 +44,23 @@ def read_table(
     import pandas as pd
 
     given = _sheet(path) if path.suffix.lower() in (".xlsx", ".xls", ".ods") else lines(path, encoding)
-    rows = list(dropwhile(lambda line: not line.strip(), (line.lstrip("\ufeff") for line in given)))
-    require(rows, f"{path} is empty.")
+    rest = dropwhile(lambda line: not line.strip(), (line.lstrip("\ufeff") for line in given))
+    require(top := list(islice(rest, HEADER_WITHIN)), f"{path} is empty.")
     wanted = [column_key(name) for name in needed]
     texts = {*wanted, *map(column_key, optional)} - {*map(column_key, numeric)}
-    if rows[0].lstrip().startswith("{"):
-        frame = pd.DataFrame(_records(path, rows), dtype=object)
+    if top[0].lstrip().startswith("{"):
+        frame = pd.DataFrame(_records(path, chain(top, rest)), dtype=object)
     else:
-        frame = _delimited(path, rows, wanted, texts)
+        frame = _delimited(path, top, rest, wanted, texts)
     missing = [name for name in wanted if name not in frame]
     require(
         not missing, f"{path} has no column {' or '.join(missing[:8])}. It has {list(frame)[:12]}.\n{advice}".strip()
     )
     for name in texts & set(frame):
         frame[name] = frame[name].fillna("").astype(str).str.strip()
-    frame = frame[(frame.notna() & (frame != "")).any(axis=1)]
-    require(len(frame), f"{path} has a header and no rows.")
-    return frame.reset_index(drop=True)
+    filled = (frame.notna() & (frame != "")).any(axis=1)
+    require(filled.any(), f"{path} has a header and no rows.")
+    return frame if filled.all() else frame[filled].reset_index(drop=True)
 
 
 def _sheet(path: Path) -> list[str]:
@@ -75,7 +75,7 @@ def _sheet(path: Path) -> list[str]:
     return list(io.StringIO(cells.to_csv(header=False, index=False, lineterminator="\n")))
 
 
-def _records(path: Path, rows: list[str]) -> list[dict[str, Any]]:
+def _records(path: Path, rows: Iterable[str]) -> list[dict[str, Any]]:
     records = []
     for row in filter(str.strip, rows):
         try:
@@ -87,7 +87,7 @@ def _records(path: Path, rows: list[str]) -> list[dict[str, Any]]:
 
 def _header(rows: list[str], wanted: list[str]) -> tuple[int, str, list[str]]:
     """Its line, separator and cells. Among equals it is the first with the most words, above a row that is as long."""
-    filled = [(line, row[: 2**17 - 1]) for line, row in enumerate(rows[:HEADER_WITHIN]) if row.strip()]
+    filled = [(line, row[: 2**17 - 1]) for line, row in enumerate(rows) if row.strip()]
     ranked = []
     for separator in SEPARATORS:
         split = [(line, next(csv.reader([row], delimiter=separator))) for line, row in filled]
@@ -97,34 +97,41 @@ def _header(rows: list[str], wanted: list[str]) -> tuple[int, str, list[str]]:
     return max(ranked)[1:]
 
 
-def _delimited(path: Path, rows: list[str], wanted: list[str], texts: Collection[str]) -> "pd.DataFrame":
+def _delimited(
+    path: Path, top: list[str], rest: Iterable[str], wanted: list[str], texts: Collection[str]
+) -> "pd.DataFrame":
     import pandas as pd
 
-    line, separator, cells = _header(rows, wanted)
-    names, header = [column_key(cell) for cell in cells], rows[line]
+    line, separator, cells = _header(top, wanted)
+    names, header = [column_key(cell) for cell in cells], top[line]
     if not set(wanted) <= set(names):
         return pd.DataFrame(columns=names)
     for name in filter(None, names):
         require(names.count(name) == 1, f"{path} has two columns named {name}.\nRename one.")
     # Between tabs, quotes are usually just text. Only a spreadsheet's quotes can hold a tab or a line break.
-    plain = separator == "\t" and all(row.count("\t") == len(names) - 1 for row in rows[line:] if row.strip())
-    body = "".join(row if row.strip() and row != header else "\n" for row in rows[line + 1 :])  # joined files repeat it
-    source = ("\n" * line + header + body).encode()  # errors keep their line numbers
-    commas = any('"' in found[0] or separator != "," for found in DECIMAL_COMMA.finditer(body[: 2**18]))
+    source, plain = io.BytesIO(), separator == "\t" and header.count("\t") == len(names) - 1
+    start = source.write(("\n" * line + header).encode())  # errors keep their line numbers
+    for row in chain(top[line + 1 :], rest):
+        counts = row != header and row.strip()  # joined files repeat the header
+        source.write(row.encode() if counts else b"\n")
+        plain = plain and (not counts or row.count("\t") == len(names) - 1)
+    text = source.getvalue()
+    found = DECIMAL_COMMA.finditer(text[start : start + 2**18].decode(errors="ignore"))
+    commas = any('"' in each[0] or separator != "," for each in found)
     options: dict[str, Any] = {"sep": separator, "quoting": csv.QUOTE_NONE if plain else csv.QUOTE_MINIMAL}
     options |= {"keep_default_na": False, "skipinitialspace": separator != "\t", "low_memory": False}
     as_text = {place: str for place, name in enumerate(names) if name in texts or commas}
     gaps = {place: [*GAPS, "NA", "N/A", "NaN"] for place in range(len(names)) if place not in as_text}
     try:
-        pd.read_csv(io.BytesIO(source), header=None, nrows=2, **options)  # a longer first row would shift all columns
+        pd.read_csv(io.BytesIO(text), header=None, nrows=2, **options)  # a longer first row would shift all columns
         options |= {"header": 0, "names": range(len(names)), "dtype": as_text, "na_values": gaps}
-        frame = pd.read_csv(io.BytesIO(source), **options)
+        frame = pd.read_csv(io.BytesIO(text), **options)
     except pd.errors.ParserError as error:
         raise UserError(
             f"Cannot read {path}: {str(error).rpartition(': ')[2].strip()}.\n"
             f"Put quotes around cells that hold {separator!r}, and double the quotes within them."
         ) from None
-    for place in frame.select_dtypes(exclude=["number", "bool"]) if plain and '"' in body else ():
+    for place in frame.select_dtypes(exclude=["number", "bool"]) if plain and text.find(b'"', start) >= 0 else ():
         frame[place] = unquoted(frame[place].fillna("").astype(str).str.strip().tolist())
     frame.columns = names
     frame.attrs = {"decimal_commas": commas, "names": {n: cell.strip() for n, cell in zip(names, cells, strict=True)}}

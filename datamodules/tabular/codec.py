@@ -33,10 +33,10 @@ class Rows:
         return len(self.numbers)
 
     def __getitem__(self, rows: Tensor) -> Tensor:
-        numbers = self.numbers[rows]
+        numbers = self.numbers.index_select(0, rows)
         if not self.ones.shape[1]:
             return numbers
-        x = numbers.new_zeros(len(rows), self.width + 1).scatter_(1, self.ones[rows].long(), 1.0)
+        x = numbers.new_zeros(len(rows), self.width + 1).scatter_(1, self.ones.index_select(0, rows).long(), 1.0)
         x[:, : numbers.shape[1]] = numbers
         return x[:, :-1]
 

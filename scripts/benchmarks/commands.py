@@ -48,7 +48,7 @@ def prediction(rounds: int) -> Iterator[Line]:
 
 
 def both_ways(rounds: int) -> Iterator[Line]:
-    """LeNet on Fashion-MNIST. The shell's time includes the imports; Python's is that of the call. One round is taken."""
+    """LeNet on Fashion-MNIST. The shell's time includes the imports; Python's is that of the call alone."""
     with tempfile.TemporaryDirectory() as folder, jpeg_folder(PHOTOS) as photos:
         best = f"--ckpt_path {folder}/fit/checkpoints/best.ckpt"
         commands = {

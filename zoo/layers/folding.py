@@ -5,7 +5,7 @@ from torch.nn.modules.batchnorm import _BatchNorm
 
 
 def fold_batchnorm(net: nn.Module) -> None:
-    """Merge each BatchNorm into the convolution before it in an `nn.Sequential`. The network cannot be trained after."""
+    """Merge each BatchNorm into the convolution before it in an `nn.Sequential`. It cannot be trained after."""
     for layers in [each for each in net.eval().modules() if type(each) is nn.Sequential]:
         for i in range(len(layers) - 1):
             conv, norm = layers[i], layers[i + 1]

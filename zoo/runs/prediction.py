@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,15 +10,17 @@ from typing import Any
 from datamodules import TableCodec
 from datamodules.errors import UserError, require
 from datamodules.progress import progress
-from datamodules.storage import write_text
+from datamodules.storage import replacing
 from datamodules.tables import column_key
 from zoo.layers.folding import fold_batchnorm
 from zoo.runs.folder import csv_text
 from zoo.runs.lightning_cli import ZooCLI
 from zoo.runs.loading import for_inference
 from zoo.tasks import Classifier, ImageClassifier, Task
+from zoo.tasks.scored import chunks_of
 
-Rows = list[dict[str, Any]]
+Rows = Iterable[dict[str, Any]]
+ROWS_AT_ONCE = 4096
 
 
 def predict(cli: ZooCLI) -> None:
@@ -33,18 +35,18 @@ def predict(cli: ZooCLI) -> None:
         fold_batchnorm(model.net)
     answer, submission = partial(_rows, model, cli.config.probabilities), cli.config.format == "submission"
     if isinstance(model.codec, TableCodec):
-        rows = _for_table(answer, model.codec, cli.config.input, cli.config.encoding)
+        parts = _for_table(answer, model.codec, cli.config.input, cli.config.encoding)
     else:
         require(
             not submission or type(model).table is Task.table, f"{type(model).__name__} has no --format submission."
         )
-        rows = _for_inputs(answer, model.codec.find_inputs(cli.config.input), submission)
-    text = csv_text(rows, list(rows[0]))
+        parts = _for_inputs(answer, model.codec.find_inputs(cli.config.input), submission)
     if output:
-        write_text(output, text)
+        with replacing(output) as file:
+            file.writelines(part.encode() for part in parts)
         print(f"Wrote {output}", file=sys.stderr)
     else:
-        print(text, end="")
+        sys.stdout.writelines(parts)
 
 
 def _rows(model: Task, probabilities: bool, names: Any, inputs: Any) -> Rows:
@@ -52,31 +54,35 @@ def _rows(model: Task, probabilities: bool, names: Any, inputs: Any) -> Rows:
         return model.table(names, model.predict(inputs))
     if not isinstance(model, Classifier):
         raise UserError(f"--probabilities is for classifiers and taggers, not {type(model).__name__}.")
-    return [
+    return (
         row | {"prediction": model.likeliest(chances)} | {f"P({name})": round(p, 6) for name, p in chances.items()}
         for row in model.table(names, model.predict(inputs, probabilities=True))
         for chances in [row["prediction"]]
-    ]
+    )
 
 
-def _for_inputs(answer: Callable[..., Rows], inputs: list[Any], submission: bool) -> Rows:
+def _for_inputs(answer: Callable[..., Rows], inputs: list[Any], submission: bool) -> Iterator[str]:
     names = [str(raw) for raw in inputs]
     if submission:
         names = [Path(name).stem for name in names]
         name, count = Counter(names).most_common(1)[0]
         require(count == 1, f"{count} files would have the Id {name}.\nGive the folder of the test files alone.")
     rows = answer(names, progress(f"Predicting {len(inputs):,} input(s)", iterable=inputs, unit=" inputs"))
-    return _renamed(rows, {"input": "Id", "prediction": "Category"}) if submission else rows
+    return _csv_parts(rows, {"input": "Id", "prediction": "Category"} if submission else {})
 
 
-def _for_table(answer: Callable[..., Rows], codec: TableCodec, path: str, encoding: str) -> Rows:
+def _for_table(answer: Callable[..., Rows], codec: TableCodec, path: str, encoding: str) -> Iterator[str]:
     """The rows' identifiers, or else their numbers, and the answers under the target's name."""
     frame, identifier = codec.read(path, encoding), column_key(codec.identifier or "")
     names: Any = frame[identifier] if identifier in frame else range(1, len(frame) + 1)
     header: dict[str, Any] = {"input": codec.identifier if identifier in frame else "row"}
     header["prediction"] = codec.target and codec.target.name
-    return _renamed(answer(names, frame), header)
+    return _csv_parts(answer(names, frame), header)
 
 
-def _renamed(rows: Rows, header: dict[str, Any]) -> Rows:
-    return [{header.get(name, name): value for name, value in row.items()} for row in rows]
+def _csv_parts(rows: Rows, renames: dict[str, Any]) -> Iterator[str]:
+    """The header, then some rows at a time."""
+    for number, some in enumerate(chunks_of(rows, ROWS_AT_ONCE)):
+        if number == 0:
+            yield csv_text([], [renames.get(name, name) for name in some[0]])
+        yield csv_text(some, list(some[0]), header=False)

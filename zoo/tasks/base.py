@@ -74,9 +74,9 @@ class Task(L.LightningModule):
         """One answer for each raw input."""
         raise NotImplementedError
 
-    def table(self, names: Sequence[str], answers: Sequence[Any]) -> list[dict[str, Any]]:
+    def table(self, names: Sequence[str], answers: Sequence[Any]) -> Iterator[dict[str, Any]]:
         """The rows that `zoo predict` writes."""
-        return [{"input": name, "prediction": answer} for name, answer in zip(names, answers, strict=True)]
+        return ({"input": name, "prediction": answer} for name, answer in zip(names, answers, strict=True))
 
     def findings(self) -> dict[str, Any]:
         """What the last validation or test showed beyond its scores, as plain data for the report."""

@@ -1,5 +1,6 @@
 """Language modelling: each token from those before it."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
@@ -129,13 +130,20 @@ class LanguageModel(Writer):
 
     def predict(self, inputs: Iterable[str], **decoding: Any) -> list[str]:
         """Each prefix with its continuation. The options are those of `zoo.layers.Decoding`."""
-        vocabulary, way, texts = self.fitted_codec.vocabulary, self.decoding.but(**decoding), []
+        vocabulary, way = self.fitted_codec.vocabulary, self.decoding.but(**decoding)
+        prefixes, batches = list[str](), defaultdict(list)
         for number, (given,) in enumerate(chunks_of(inputs, 1)):
-            prefix = tidy(given) if vocabulary.kind == "char" else tidy(given).rstrip(" ")
-            pieces = vocabulary.cut(prefix)
-            require("".join(pieces).strip(), f"The prefix {given!r} holds no token to go on from.\nGive some text.")
-            x = torch.tensor([vocabulary.encode(prefix)], device=self.device)
+            prefixes.append(prefix := tidy(given) if vocabulary.kind == "char" else tidy(given).rstrip(" "))
+            empty = not "".join(vocabulary.cut(prefix)).strip()
+            require(not empty, f"The prefix {given!r} holds no token to go on from.\nGive some text.")
+            x = vocabulary.encode(prefix)  # prefixes of one length share a batch, unless each has draws of its own
+            batches[number if way.samples else len(x)].append((number, x))
+        for batch in (some for alike in batches.values() for some in chunks_of(alike)):
+            numbers, rows = zip(*batch, strict=True)
+            own = way if way.seed is None else way.but(seed=way.seed + numbers[0])
             with self.evaluating():
-                (tokens,) = self.write(x, way if way.seed is None else way.but(seed=way.seed + number))
-            texts.append(prefix + vocabulary.join(pieces + vocabulary.pieces(tokens))[len(vocabulary.join(pieces)) :])
-        return texts
+                written = self.write(torch.tensor(rows, device=self.device), own)
+            for number, tokens in zip(numbers, written, strict=True):
+                pieces = vocabulary.cut(prefixes[number])
+                prefixes[number] += vocabulary.join(pieces + vocabulary.pieces(tokens))[len(vocabulary.join(pieces)) :]
+        return prefixes

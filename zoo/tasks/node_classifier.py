@@ -79,5 +79,5 @@ class NodeClassifier(Classifier):
             for names, chances in self._labelled(inputs)
         ]
 
-    def table(self, names: Sequence[str], answers: Sequence[Any]) -> list[dict[str, Any]]:
-        return [{"id": node, "prediction": label} for labels in answers for node, label in labels.items()]
+    def table(self, names: Sequence[str], answers: Sequence[Any]) -> Iterator[dict[str, Any]]:
+        return ({"id": node, "prediction": label} for labels in answers for node, label in labels.items())

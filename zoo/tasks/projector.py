@@ -1,6 +1,6 @@
 """Projection: fewer numbers for each sample, from the data's mean and covariance."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
@@ -117,8 +117,8 @@ class Projector(Flat):
         """Each input's coordinates."""
         return self.transform(inputs).tolist()
 
-    def table(self, names: Sequence[str], answers: Sequence[Any]) -> list[dict[str, Any]]:
-        return [
+    def table(self, names: Sequence[str], answers: Sequence[Any]) -> Iterator[dict[str, Any]]:
+        return (
             {"input": name} | {f"pc{i}": value for i, value in enumerate(row, 1)}
             for name, row in zip(names, answers, strict=True)
-        ]
+        )

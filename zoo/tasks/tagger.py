@@ -55,9 +55,9 @@ class Tagger(SequenceTask):
             for words, chances in self._tagged(inputs)
         ]
 
-    def table(self, names: Sequence[str], answers: Sequence[Any]) -> list[dict[str, Any]]:
-        return [
+    def table(self, names: Sequence[str], answers: Sequence[Any]) -> Iterator[dict[str, Any]]:
+        return (
             {"sentence": number, "word": word, "prediction": tag}
             for number, pairs in enumerate(answers, 1)
             for word, tag in pairs
-        ]
+        )

@@ -4,7 +4,10 @@ import torch.nn.functional as F
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
+import zoo
 from zoo.layers import AvgPool, Conv2d, Dense, dense, initialize, winograd
+from zoo.layers.batchnorm_edit import batchnorms
+from zoo.layers.folding import fold_batchnorm
 from zoo.layers.unrolled import FastGRU, FastRNN
 
 
@@ -95,3 +98,15 @@ def test_a_wide_convolution_rounds_little_and_is_counted_in_full():
 def test_other_convolutions_are_torchs_own(odd):
     layer = Conv2d(256, 256, 3, **{"padding": 1} | odd)
     assert "Winograd" not in layer(torch.randn(16, 256, 8, 8)).grad_fn.name()
+
+
+@pytest.mark.parametrize("name", ["ResNet", "InceptionV2", "LeNet"])
+def test_folding_batchnorm_changes_no_output(name):
+    options = {"batch_norm": "written-out"} if name == "LeNet" else {"width": 0.125}
+    net, x = getattr(zoo, name)(num_classes=10, in_channels=1, image_size=28, **options).net, torch.randn(8, 1, 28, 28)
+    for _ in range(20):  # so that the running statistics matter
+        net(3 * x + 1)
+    expected, before = net.eval()(x), len(batchnorms(net))
+    fold_batchnorm(net)
+    assert len(batchnorms(net)) == (2 if name == "LeNet" else 0) <= before  # LeNet's dense layers keep theirs
+    torch.testing.assert_close(net(x), expected, atol=1e-4, rtol=1e-4)

@@ -1,0 +1,27 @@
+"""The files that show the stored figures."""
+
+import re
+from pathlib import Path
+
+from records import scores, speed, store
+from records.plans import Plan, plans
+from zoo.recipes import recipes
+
+PAGE = store.ROOT / "docs" / "results.md"
+
+
+def _filled(page: str, part: str, text: str) -> str:
+    """The page with other text between `<!-- part -->` and `<!-- end -->`."""
+    return re.sub(f"(?s)(?<=<!-- {part} -->\n).*?(?=<!-- end -->)", lambda _: f"\n{text}\n\n", page)
+
+
+def written() -> dict[Path, str]:
+    """What the results page and each recipe should hold."""
+    texts, rows, planned, entries = {}, [scores.HEADER], plans(), store.load("recipes")
+    for name, path in recipes().items():
+        plan, own = planned.get(name, Plan()), [entry for entry in entries if entry["name"] == name]
+        rows += scores.table_rows(name, plan, own)
+        title, _, rest = path.read_text("utf-8").split("\n", 2)
+        texts[path] = "\n".join([title, scores.opening(plan, own), rest])
+    page = _filled(PAGE.read_text("utf-8"), "recipes", "\n".join(rows))
+    return texts | {PAGE: _filled(page, "benchmarks", speed.tables(store.load("benchmarks")))}

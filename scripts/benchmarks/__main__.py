@@ -2,10 +2,9 @@
 
 import argparse
 
+from benchmarks import ablations, commands, encoders, measure, scaling, tables, text, training, vision
 from records import store
 from records.speed import HEADER, table_rows
-
-from benchmarks import ablations, commands, encoders, measure, scaling, tables, text, training, vision
 
 MODULES = (training, ablations, vision, text, encoders, tables, commands, scaling)
 BENCHMARKS = {name: benchmark for module in MODULES for name, benchmark in module.BENCHMARKS.items()}

@@ -143,7 +143,8 @@ def test_images_and_text_have_folds_too():
     assert (first["train"], first["val"]) == (second["val"], second["train"])
 
 
-def test_a_run_says_what_it_did_and_predicts_in_the_targets_units(zoo_command, visit):
+def test_a_run_says_what_it_did_and_predicts_in_the_targets_units(zoo_command, visit, monkeypatch):
+    monkeypatch.setattr("zoo.runs.prediction.ROWS_AT_ONCE", 1)
     table()
     flags = "--model LinearRegression --model.lr 0.1 --data Table --data.path houses.csv --data.target price"
     said = zoo_command(f"fit {flags} --run_dir run")

@@ -11,6 +11,7 @@ from lightning.pytorch.loggers import TensorBoardLogger
 from lightning.pytorch.tuner import Tuner
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+import datamodules
 from every_task import BY_GRADIENTS, flags, save_training_files
 from support import assert_same, trainer
 from zoo.runs.lightning_cli import ZooCLI
@@ -64,3 +65,16 @@ def test_stochastic_weight_averaging_ends_at_the_mean(pair):
     trainer(max_epochs=3, callbacks=[Watched(0.01, swa_epoch_start=2)]).fit(model, data)
     assert not seen[1].equal(seen[2])
     torch.testing.assert_close(first, (seen[1] + seen[2]) / 2)
+
+
+class Blinded(datamodules.Digits):
+    def on_after_batch_transfer(self, batch, dataloader_idx):
+        return torch.zeros_like(batch[0]), batch[1]
+
+
+def test_the_command_keeps_a_users_hook_on_batches():
+    cli = ZooCLI("fit", ["--model=MLP", "--data=Digits", "--trainer.max_epochs=1", "--trainer.devices=1"])
+    cli.datamodule = Blinded()
+    fitted = cli.build_trainer(enable_checkpointing=False)
+    fitted.fit(cli.model, cli.datamodule)
+    assert fitted.callback_metrics["val/accuracy"] < 0.15

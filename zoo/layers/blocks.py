@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from datamodules.errors import choose, require
 from zoo.layers.dense import Dense
+from zoo.layers.dropout import Dropout
 
 ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "relu": nn.ReLU,
@@ -63,5 +64,5 @@ def dense_layers(
     layers: list[nn.Module] = []
     for (before, after), share in zip(pairwise(widths), shares, strict=True):
         layers += [Dense(before, after), *([nn.BatchNorm1d(after)] if batch_norm else []), make_activation()]
-        layers += [nn.Dropout(share)] if share else []
+        layers += [Dropout(share)] if share else []
     return layers

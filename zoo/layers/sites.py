@@ -35,7 +35,7 @@ def find_sites(module: nn.Module) -> list[Site]:
 
 class _Tracer(fx.Tracer):
     def is_leaf_module(self, m: nn.Module, module_qualified_name: str) -> bool:
-        own_layer = isinstance(m, (*WEIGHT_LAYERS, _BatchNorm, nn.AvgPool2d, LocalResponseNorm))
+        own_layer = isinstance(m, (*WEIGHT_LAYERS, _BatchNorm, nn.AvgPool2d, nn.Dropout, LocalResponseNorm))
         return own_layer or super().is_leaf_module(m, module_qualified_name)
 
 

@@ -1,5 +1,5 @@
 # AlphaGo's policy with 7 layers of 48 filters. Add --data.path GAMES.
-# Measured: 38.65% of the moves in 194 held-out games, after training on 1,651 professional ones, in 1,050 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 38.65% test accuracy in 1,050 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: AlphaGoPolicy
   init_args:

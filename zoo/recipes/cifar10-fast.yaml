@@ -1,5 +1,5 @@
-# Past the ResNet-20 paper's 91.25% on CIFAR-10, without test-time augmentation.
-# Measured: 92.12% test accuracy in 1,788 s on 1 core of an AMD EPYC (AVX-512).
+# Past the ResNet-20 paper's accuracy on CIFAR-10, without test-time augmentation.
+# Measured: 92.12% test accuracy in 1,788 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: ConvNet
   init_args:

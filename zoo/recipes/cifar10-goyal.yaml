@@ -1,5 +1,5 @@
 # Goyal's large-batch recipe on ResNet-20: batch 1,024 with a linearly scaled rate, warm-up and zero last gammas.
-# Measured: 71.48% test accuracy in 804 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 71.48% test accuracy in 804 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: ResNet
   init_args:

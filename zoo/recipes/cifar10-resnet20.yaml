@@ -1,5 +1,5 @@
 # The ResNet paper's smallest CIFAR-10 network, on a schedule short enough for a laptop.
-# Measured: 86.95% test accuracy in 405 s on 2 cores of an AMD EPYC (AVX-512).
+# Measured: 86.95% test accuracy in 405 s on 2 cores of an AMD EPYC (AVX512).
 model:
   class_path: ResNet
   init_args:

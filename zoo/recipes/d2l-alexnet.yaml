@@ -1,5 +1,5 @@
-# The textbook's AlexNet on Fashion-MNIST, with its settings. It has 88.3%.
-# Not run: it is too heavy for two cores.
+# The textbook's AlexNet on Fashion-MNIST, with its settings.
+# Not run: it needs a GPU.
 model:
   class_path: AlexNet
   init_args:

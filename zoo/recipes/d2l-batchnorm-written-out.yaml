@@ -1,5 +1,5 @@
-# The textbook's LeNet with BatchNorm written out on Fashion-MNIST, with its settings. It has 80.7%.
-# Measured: 87.44% test accuracy in 178 s on 1 core of an AMD EPYC (AVX-512).
+# The textbook's LeNet with BatchNorm written out on Fashion-MNIST, with its settings.
+# Measured: 87.44% test accuracy in 178 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: LeNet
   init_args:

@@ -1,5 +1,5 @@
-# The textbook's LeNet with the library's BatchNorm on Fashion-MNIST, with its settings. It has 70.8%.
-# Measured: 88.15% test accuracy in 149 s on 1 core of an AMD EPYC (AVX-512).
+# The textbook's LeNet with the library's BatchNorm on Fashion-MNIST, with its settings.
+# Measured: 88.15% test accuracy in 149 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: LeNet
   init_args:

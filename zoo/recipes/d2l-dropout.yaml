@@ -1,5 +1,5 @@
-# The textbook's MLP with dropout on Fashion-MNIST, with its settings. It has 84.4%.
-# Measured: 84.47% test accuracy in 27 s on 1 core of an AMD EPYC (AVX-512).
+# The textbook's MLP with dropout on Fashion-MNIST, with its settings.
+# Measured: 84.47% test accuracy in 27 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: MLP
   init_args:

@@ -1,5 +1,5 @@
-# The textbook's GoogLeNet on Fashion-MNIST, with its settings. It has 88.6%.
-# Not run: it is too heavy for two cores.
+# The textbook's GoogLeNet on Fashion-MNIST, with its settings.
+# Not run: it needs a GPU.
 model:
   class_path: GoogLeNet
   init_args:

@@ -1,5 +1,5 @@
-# The textbook's LeNet on Fashion-MNIST, with its settings. It has 77.9%.
-# Measured: 81.74% test accuracy in 86 s on 1 core of an AMD EPYC (AVX-512).
+# The textbook's LeNet on Fashion-MNIST, with its settings.
+# Measured: 81.74% test accuracy in 86 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: LeNet
   init_args:

@@ -1,5 +1,5 @@
-# The textbook's MLP on Fashion-MNIST, with its settings. It has 83.8%.
-# Measured: 84.00% test accuracy in 11 s on 1 core of an AMD EPYC (AVX-512).
+# The textbook's MLP on Fashion-MNIST, with its settings.
+# Measured: 84.00% test accuracy in 11 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: MLP
   init_args:

@@ -1,5 +1,5 @@
-# The textbook's NiN on Fashion-MNIST, with its settings. It has 79.0%.
-# Not run: it is too heavy for two cores.
+# The textbook's NiN on Fashion-MNIST, with its settings.
+# Not run: it needs a GPU.
 model:
   class_path: NiN  # its last block has 1,024 channels, and the book's 10
   init_args:

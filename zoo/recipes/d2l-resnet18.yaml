@@ -1,5 +1,5 @@
-# The textbook's ResNet-18 on Fashion-MNIST, with its settings. It has 89.3%.
-# Not run: it is too heavy for two cores.
+# The textbook's ResNet-18 on Fashion-MNIST, with its settings.
+# Not run: it needs a GPU.
 model:
   class_path: ResNet
   init_args:

@@ -1,5 +1,5 @@
-# The textbook's softmax regression on Fashion-MNIST, with its settings. It has 82.8%.
-# Measured: 83.16% test accuracy in 3 s on 1 core of an AMD EPYC (AVX-512).
+# The textbook's softmax regression on Fashion-MNIST, with its settings.
+# Measured: 83.16% test accuracy in 3.0 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: SoftmaxRegression
   init_args:

@@ -1,5 +1,5 @@
-# The textbook's VGG-11 at a quarter of the width on Fashion-MNIST, with its settings. It has 92.0%.
-# Not run: it is too heavy for two cores.
+# The textbook's VGG-11 at a quarter of the width on Fashion-MNIST, with its settings.
+# Not run: it needs a GPU.
 model:
   class_path: VGG
   init_args:

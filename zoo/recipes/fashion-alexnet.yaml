@@ -1,5 +1,5 @@
 # AlexNet's small form, with BatchNorm, on Fashion-MNIST.
-# Measured: 92.33% test accuracy in 175 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 92.33% test accuracy in 175 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: AlexNet
   init_args:

@@ -1,5 +1,5 @@
 # The most accurate Fashion-MNIST recipe: nine convolutions, with augmentation.
-# Measured: 95.11% test accuracy in 3,470 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 95.11% test accuracy in 3,470 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: ConvNet
   init_args:

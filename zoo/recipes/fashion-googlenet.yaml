@@ -1,5 +1,5 @@
 # GoogLeNet at a quarter of its width, with BatchNorm, on Fashion-MNIST.
-# Measured: 92.12% test accuracy in 320 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 92.12% test accuracy in 320 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: GoogLeNet
   init_args:

@@ -1,5 +1,5 @@
 # Inception-ResNet-v2 at an eighth of its width on Fashion-MNIST.
-# Measured: 92.12% test accuracy in 573 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 92.12% test accuracy in 573 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: InceptionResNetV2
   init_args:

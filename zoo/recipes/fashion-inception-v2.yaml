@@ -1,5 +1,5 @@
 # BN-Inception at a quarter of its width on Fashion-MNIST.
-# Measured: 92.13% test accuracy in 329 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 92.13% test accuracy in 329 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: InceptionV2
   init_args:

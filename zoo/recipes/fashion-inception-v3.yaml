@@ -1,5 +1,5 @@
 # Inception-v3 at a quarter of its width on Fashion-MNIST.
-# Measured: 92.59% test accuracy in 567 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 92.59% test accuracy in 567 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: InceptionV3
   init_args:

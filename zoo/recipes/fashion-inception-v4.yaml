@@ -1,5 +1,5 @@
 # Inception-v4 at an eighth of its width on Fashion-MNIST.
-# Measured: 92.84% test accuracy in 1,017 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 92.84% test accuracy in 1,017 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: InceptionV4
   init_args:

@@ -1,5 +1,5 @@
 # The textbook's 784-256-10 perceptron on Fashion-MNIST.
-# Measured: 90.14% test accuracy in 14 s on 2 cores of an AMD EPYC (AVX-512).
+# Measured: 90.14% test accuracy in 14 s on 2 cores of an AMD EPYC (AVX512).
 model:
   class_path: MLP
   init_args: {hidden: [256], dropout: 0.1, label_smoothing: 0.1, lr: 0.002, weight_decay: 0.1}

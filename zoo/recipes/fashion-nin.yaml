@@ -1,5 +1,5 @@
 # Network in Network at a quarter of its width, with BatchNorm, on Fashion-MNIST.
-# Measured: 93.36% test accuracy in 292 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 93.36% test accuracy in 292 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: NiN
   init_args:

@@ -1,5 +1,5 @@
 # ResNet-18 at a quarter of its width on Fashion-MNIST.
-# Measured: 93.59% test accuracy in 318 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 93.59% test accuracy in 318 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: ResNet
   init_args:

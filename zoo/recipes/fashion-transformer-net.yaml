@@ -1,5 +1,5 @@
 # The spatial transformer network on Fashion-MNIST.
-# Measured: 92.80% test accuracy in 122 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 92.80% test accuracy in 122 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: SpatialTransformerNet
   init_args:

@@ -1,5 +1,5 @@
 # A Vision Transformer of four blocks over sixteen patches of Fashion-MNIST.
-# Measured: 89.23% test accuracy in 239 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 89.23% test accuracy in 239 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: ViT
   init_args:

@@ -1,5 +1,5 @@
 # The homework's network on Food-11, with augmentation and a longer schedule.
-# Not run: the data takes a Kaggle login.
+# Not run: it needs data that takes a Kaggle login.
 model:
   class_path: FoodCNN
   init_args:

@@ -1,4 +1,4 @@
-# ResNet-50 on ImageNet as in Goyal et al. 2017, who report 76.3%. Add --data.path IMAGENET.
+# ResNet-50 on ImageNet as in Goyal et al. 2017. Add --data.path IMAGENET.
 # Not run: it needs ImageNet and many GPUs.
 # Training windows are cut from each photo's central square at 224 pixels, where the paper cuts from the whole photo.
 model:

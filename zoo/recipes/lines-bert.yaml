@@ -1,5 +1,5 @@
 # BERT-base fine-tuned for the parts of speech in English LinES.
-# Measured: 97.74% test accuracy in 1,374 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 97.74% test accuracy in 1,374 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: BERTTagger
   init_args:

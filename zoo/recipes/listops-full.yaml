@@ -1,5 +1,5 @@
 # ListOps at 20 to 100 tokens, with full attention.
-# Measured: 57.1% test accuracy, where the commonest class gets 16.4%, in 312 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 57.10% test accuracy in 312 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: SelfAttentionClassifier
   init_args:

@@ -1,5 +1,5 @@
 # ListOps at 20 to 100 tokens, with linear attention.
-# Measured: 55.6% test accuracy, where the commonest class gets 16.4%, in 367 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 55.60% test accuracy in 367 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: SelfAttentionClassifier
   init_args:

@@ -1,5 +1,5 @@
 # ListOps at 20 to 100 tokens, with truncated attention.
-# Measured: 47.9% test accuracy, where the commonest class gets 16.4%, in 355 s on 1 core of an AMD EPYC (AVX2).
+# Measured: 47.90% test accuracy in 355 s on 1 core of an AMD EPYC (AVX2).
 model:
   class_path: SelfAttentionClassifier
   init_args:

@@ -1,5 +1,5 @@
-# Two GRUs with attention, from German to English. The best-known tutorial has 28.3, tokenised in lower case.
-# Measured: 39.3 test BLEU tokenised in lower case, 39.1 by sacreBLEU, in 513 s on 1 core of an AMD EPYC (AVX-512).
+# Two GRUs with attention, from German to English.
+# Measured: 39.3 tokenised BLEU, 39.1 sacreBLEU in 513 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: Bahdanau
   init_args:

@@ -1,5 +1,5 @@
-# Two GRUs without attention, from German to English. The best-known tutorial has 20.6, tokenised in lower case.
-# Measured: 32.3 test BLEU tokenised in lower case, 32.1 by sacreBLEU, in 772 s on 1 core of an AMD EPYC (AVX-512).
+# Two GRUs without attention, from German to English.
+# Measured: 32.3 tokenised BLEU, 32.1 sacreBLEU in 772 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: Seq2Seq
   init_args:

@@ -1,5 +1,5 @@
-# A Transformer from German to English. The best-known tutorial has 36.5, tokenised in lower case.
-# Measured: 40.2 test BLEU tokenised in lower case, 40.0 by sacreBLEU, in 873 s on 1 core of an AMD EPYC (AVX-512).
+# A Transformer from German to English.
+# Measured: 40.2 tokenised BLEU, 40.0 sacreBLEU in 873 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: Transformer
   init_args:

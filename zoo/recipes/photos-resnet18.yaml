@@ -1,5 +1,5 @@
 # A pretrained ResNet-18 on your photos: first the head, then everything. Add --data.path PHOTOS.
-# Measured: 67.14% of 70 validation photos, from 200 of Food-101 in 10 classes, in 104 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 67.14% validation accuracy in 104 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: ResNet
   init_args:

@@ -1,5 +1,5 @@
 # The network of rts-transformer without the transformer, and with more parameters, to compare with.
-# Measured: 98.93% test accuracy in 512 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 98.93% test accuracy in 512 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: SpatialTransformerNet
   init_args:

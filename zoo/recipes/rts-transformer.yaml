@@ -1,5 +1,5 @@
 # A spatial transformer on rotated, translated and scaled MNIST.
-# Measured: 99.33% test accuracy in 272 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 99.33% test accuracy in 272 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: SpatialTransformerNet
   init_args:

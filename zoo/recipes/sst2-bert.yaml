@@ -1,5 +1,5 @@
-# BERT-base fine-tuned on SST-2's 6,920 training sentences. The paper has 93.5%, from 67,000 phrases.
-# Measured: 91.65% test accuracy in 1,001 s on 1 core of an AMD EPYC (AVX-512).
+# BERT-base fine-tuned on SST-2's 6,920 training sentences.
+# Measured: 91.65% test accuracy in 1,001 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: BERTClassifier
   init_args:

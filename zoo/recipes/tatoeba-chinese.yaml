@@ -1,5 +1,5 @@
 # A small Transformer for everyday sentences, from English to Chinese.
-# Measured: 29.2 test BLEU by sacreBLEU, over characters, in 730 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 29.2 sacreBLEU in 730 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: Transformer
   init_args:

@@ -1,5 +1,5 @@
 # A small Transformer for everyday sentences, from English to French.
-# Measured: 38.9 test BLEU by sacreBLEU in 531 s on 2 cores of an AMD EPYC (AVX2).
+# Measured: 38.9 sacreBLEU in 531 s on 2 cores of an AMD EPYC (AVX2).
 model:
   class_path: Transformer
   init_args:

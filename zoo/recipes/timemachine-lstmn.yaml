@@ -1,5 +1,5 @@
 # An LSTM that attends over its past, on The Time Machine by characters, with the last tenth held out.
-# Measured: 4.04 test perplexity in 246 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 4.04 test perplexity in 246 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: LSTMN
   init_args:

@@ -1,5 +1,5 @@
 # A plain RNN on The Time Machine by characters, with the last tenth held out.
-# Measured: 4.06 test perplexity in 30 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 4.06 test perplexity in 30 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: RNN
   init_args:

@@ -1,5 +1,5 @@
 # A Transformer on The Time Machine by characters, with the last tenth held out.
-# Measured: 3.85 test perplexity in 140 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 3.85 test perplexity in 140 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: TransformerLM
   init_args:

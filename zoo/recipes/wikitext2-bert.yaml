@@ -1,5 +1,5 @@
 # A small BERT pretrained on WikiText-2.
-# Measured: 39.7% of masked test tokens, where the commonest token gets 6.2%, in 1,139 s on 1 core of an AMD EPYC (AVX-512).
+# Measured: 39.70% test accuracy in 1,139 s on 1 core of an AMD EPYC (AVX512).
 model:
   class_path: BERT
   init_args:

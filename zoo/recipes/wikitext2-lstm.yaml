@@ -1,5 +1,5 @@
 # A small LSTM with tied weights on WikiText-2 by words.
-# Measured: 120.5 test perplexity in 3,671 s on 1 core of an AMD EPYC (AVX2).
+# Measured: 120.50 test perplexity in 3,671 s on 1 core of an AMD EPYC (AVX2).
 model:
   class_path: LSTM
   init_args:

@@ -119,6 +119,8 @@ def test_from_a_users_file_to_a_continued_prefix_and_a_report(zoo_command, visit
     assert "no token" in zoo_command.refuses(f"{predict} ' '")
     assert "does not exist" in zoo_command.refuses(f"{predict} prefixes.txt")
     assert zoo.load("run/checkpoints/best.ckpt").predict(["疑是"], length=4, beam=3) == ["疑是地上霜。"]
+    model, prefixes = zoo.load("run/checkpoints/best.ckpt"), ["疑是", "明月光", "床前", "上", "地上"]
+    assert model.predict(prefixes, length=5) == [model.predict([each], length=5)[0] for each in prefixes]
     page = visit("run/report.html")
     assert "<b>床前明月光</b>" in page.locator("section", has_text="Generated text").inner_text()
     assert "霜" in page.locator(".heat th").all_inner_texts()

@@ -37,7 +37,7 @@ def main(name: str, epochs: str, validate: str = "") -> dict[str, float]:
         model.apply_init([torch.zeros(1, 1, 28, 28)], d2l.init_cnn)
     elif name == "ResNet":  # the package has the book's block, but not its network
         nn, strides = torch.nn, {64: 1, 128: 2, 256: 2, 512: 2}
-        stem = [nn.LazyConv2d(64, 7, 2, 3), nn.LazyBatchNorm2d(), nn.ReLU(), nn.MaxPool2d(3, 2, 1)]
+        stem: list[Any] = [nn.LazyConv2d(64, 7, 2, 3), nn.LazyBatchNorm2d(), nn.ReLU(), nn.MaxPool2d(3, 2, 1)]
         blocks = [d2l.Residual(width, step > 1, step) for width, first in strides.items() for step in (first, 1)]
         model, head = d2l.Classifier(), [nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.LazyLinear(10)]
         model.lr, model.net = 0.01, nn.Sequential(*stem, *blocks, *head)

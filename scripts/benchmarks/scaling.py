@@ -69,10 +69,10 @@ def tenfold(reader: str, rounds: int) -> Iterator[Line]:
             arguments += [files, given, made_up.questions(beside, times * case.questions) if case.questions else given]
         result = script("scaling", reader, *arguments)
     small, large = result["small"], result["large"]
-    times = ", ".join(f"{stage} {large[stage]:.1f} s ({large[stage] / small[stage]:.1f}x)" for stage in STAGES)
+    stages = ", ".join(f"{stage} {large[stage]:.1f} s ({large[stage] / small[stage]:.1f}x)" for stage in STAGES)
     more = {name: (large[name] - small[name]) / 1e6 for name in ("peak", "data")}
     growth = f"{more['peak']:,.0f} MB more memory for {more['data']:,.0f} MB more data"
-    yield Line(f"{case.flags.split()[0]}, {10 * case.samples:,} samples", f"{times}; {growth}", peak=large["peak"])
+    yield Line(f"{case.flags.split()[0]}, {10 * case.samples:,} samples", f"{stages}; {growth}", peak=large["peak"])
 
 
 BENCHMARKS: dict[str, Callable[[int], Iterator[Line]]] = {

@@ -11,6 +11,7 @@ from typing import Any
 
 import matplotlib
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
@@ -53,7 +54,7 @@ class Section:
             figure = Figure((WIDTH, height * rows), dpi=130, layout="tight")
             yield figure.subplots(rows, columns, squeeze=False, **grid).ravel()
             png = io.BytesIO()
-            figure.savefig(png, format="png", pil_kwargs={"compress_level": 3})
+            FigureCanvasAgg(figure).print_png(png, pil_kwargs={"compress_level": 3})  # `savefig` would draw it twice
         self.figures[name] = png.getvalue()
 
 

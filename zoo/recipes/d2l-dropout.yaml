@@ -1,5 +1,5 @@
 # The textbook's MLP with dropout on Fashion-MNIST, with its settings.
-# Measured: 84.47% test accuracy in 27 s on 1 core of an AMD EPYC (AVX512).
+# Measured: 86.25% ± 0.51 test accuracy over 3 seeds, each in 15 s on 1 core of an AMD EPYC (AVX2).
 model:
   class_path: MLP
   init_args:

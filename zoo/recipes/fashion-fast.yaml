@@ -1,5 +1,5 @@
 # Over 91% on Fashion-MNIST in seconds: two narrow stages that pool before BatchNorm.
-# Measured: 91.83% test accuracy in 8.7 s on 2 cores of an AMD EPYC (AVX512).
+# Measured: 91.33% ± 0.11 test accuracy over 3 seeds, each in 14 s on 1 core of an AMD EPYC (AVX2).
 model:
   class_path: ConvNet
   init_args:

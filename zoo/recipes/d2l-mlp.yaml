@@ -1,5 +1,5 @@
 # The textbook's MLP on Fashion-MNIST, with its settings.
-# Measured: 84.00% test accuracy in 11 s on 1 core of an AMD EPYC (AVX512).
+# Measured: 84.72% ± 0.70 test accuracy over 3 seeds, each in 11 s on 1 core of an AMD EPYC (AVX2).
 model:
   class_path: MLP
   init_args:

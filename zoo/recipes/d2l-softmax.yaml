@@ -1,5 +1,5 @@
 # The textbook's softmax regression on Fashion-MNIST, with its settings.
-# Measured: 83.16% test accuracy in 3.0 s on 1 core of an AMD EPYC (AVX512).
+# Measured: 83.19% ± 0.31 test accuracy over 3 seeds, each in 3.4 s on 1 core of an AMD EPYC (AVX2).
 model:
   class_path: SoftmaxRegression
   init_args:

@@ -1,6 +1,5 @@
 """The files that show the stored figures."""
 
-import re
 from pathlib import Path
 
 from records import scores, speed, store
@@ -12,7 +11,8 @@ PAGE = store.ROOT / "docs" / "results.md"
 
 def _filled(page: str, part: str, text: str) -> str:
     """The page with other text between `<!-- part -->` and `<!-- end -->`."""
-    return re.sub(f"(?s)(?<=<!-- {part} -->\n).*?(?=<!-- end -->)", lambda _: f"\n{text}\n\n", page)
+    before, rest = page.split(start := f"<!-- {part} -->")
+    return f"{before}{start}\n\n{text}\n\n{rest[rest.index('<!-- end -->') :]}"
 
 
 def written() -> dict[Path, str]:

@@ -1,5 +1,5 @@
 # A BiLSTM from scratch on SST-2's 6,920 training sentences.
-# Measured: 82.48% test accuracy in 14 s on 1 core of an AMD EPYC (AVX512).
+# Measured: 81.99% ± 0.49 test accuracy over 3 seeds, each in 13 s on 1 core of an AMD EPYC (AVX2).
 model:
   class_path: BiRNNClassifier
   init_args:

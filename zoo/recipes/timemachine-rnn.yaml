@@ -1,5 +1,5 @@
 # A plain RNN on The Time Machine by characters, with the last tenth held out.
-# Measured: 4.06 test perplexity in 30 s on 1 core of an AMD EPYC (AVX512).
+# Measured: 4.04 ± 0.02 test perplexity over 3 seeds, each in 98 s on 1 core of an AMD EPYC (AVX2).
 model:
   class_path: RNN
   init_args:

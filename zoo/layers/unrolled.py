@@ -109,9 +109,8 @@ class _Layer(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         x, h, W_x, W_h, b_x, b_h, states, *kept = ctx.saved_tensors
         if torch.is_grad_enabled():  # second derivatives need the steps as autograd sees them
-            inputs = [
-                each if each.requires_grad else each.detach().requires_grad_() for each in (x, h, W_x, W_h, b_x, b_h)
-            ]
+            # Views, because a state may itself come from these weights, and autograd follows that path afterwards.
+            inputs = [each.view_as(each).requires_grad_() for each in (x, h, W_x, W_h, b_x, b_h)]
             again = ctx.layer.torchs_own(inputs[0], inputs[1][None], inputs[2:], True, 1, 0.0, True, False, False)[0]
             return None, *torch.autograd.grad(again, inputs, grad, create_graph=True)
         by_states = torch.empty_like(states)

@@ -110,3 +110,9 @@ def test_folding_batchnorm_changes_no_output(name):
     fold_batchnorm(net)
     assert len(batchnorms(net)) == (2 if name == "LeNet" else 0) <= before  # LeNet's dense layers keep theirs
     torch.testing.assert_close(net(x), expected, atol=1e-4, rtol=1e-4)
+
+
+def test_a_state_carried_between_calls_counts_once_in_differentiable_gradients():
+    layer, x = FastGRU(3, 5, batch_first=True), torch.randn(4, 6, 3)
+    loss, of = layer(x, layer(x)[1])[0].sum(), [*layer.parameters()]
+    torch.testing.assert_close(torch.autograd.grad(loss, of, create_graph=True), torch.autograd.grad(loss, of))

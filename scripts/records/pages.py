@@ -1,5 +1,6 @@
 """The files that show the stored figures."""
 
+import re
 from pathlib import Path
 
 from records import scores, speed, store
@@ -21,7 +22,8 @@ def written() -> dict[Path, str]:
     for name, path in recipes().items():
         plan, own = planned.get(name, Plan()), [entry for entry in entries if entry["name"] == name]
         rows += scores.table_rows(name, plan, own)
-        title, _, rest = path.read_text("utf-8").split("\n", 2)
+        title, rest = path.read_text("utf-8").split("\n", 1)
+        rest = re.sub(r"\A# (Measured|Not run): .*\n", "", rest)  # a new recipe has no such line yet
         texts[path] = "\n".join([title, scores.opening(plan, own), rest])
     page = _filled(PAGE.read_text("utf-8"), "recipes", "\n".join(rows))
     return texts | {PAGE: _filled(page, "benchmarks", speed.tables(store.load("benchmarks")))}

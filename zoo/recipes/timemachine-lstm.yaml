@@ -1,5 +1,5 @@
 # An LSTM on The Time Machine by characters, with the last tenth held out.
-# Measured: 3.79 test perplexity in 75 s on 1 core of an AMD EPYC (AVX512).
+# Measured: 3.80 test perplexity in 475 s on 1 core of an AMD EPYC (AVX2).
 model:
   class_path: LSTM
   init_args:

@@ -1,5 +1,5 @@
 # A GRU on The Time Machine by characters, with the last tenth held out.
-# Measured: 3.94 test perplexity in 49 s on 1 core of an AMD EPYC (AVX512).
+# Measured: 3.93 test perplexity in 174 s on 1 core of an AMD EPYC (AVX2).
 model:
   class_path: GRU
   init_args:

@@ -1,5 +1,5 @@
 # LeNet with ReLU, max-pooling and BatchNorm on slightly turned and shifted MNIST digits.
-# Measured: 99.48% test accuracy in 54 s on 2 cores of an AMD EPYC (AVX512).
+# Measured: 99.50% test accuracy in 183 s on 1 core of an AMD EPYC (AVX2).
 model:
   class_path: LeNet
   init_args:

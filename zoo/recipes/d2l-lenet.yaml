@@ -1,5 +1,5 @@
 # The textbook's LeNet on Fashion-MNIST, with its settings.
-# Measured: 81.74% test accuracy in 86 s on 1 core of an AMD EPYC (AVX512).
+# Measured: 81.04% ± 1.87 test accuracy over 3 seeds, each in 68 s on 1 core of an AMD EPYC (AVX2).
 model:
   class_path: LeNet
   init_args:

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import warnings
 from collections.abc import Collection, Iterable, Sequence
 from itertools import chain, dropwhile, islice, pairwise
 from pathlib import Path
@@ -108,24 +109,24 @@ def _delimited(
         return pd.DataFrame(columns=names)
     for name in filter(None, names):
         require(names.count(name) == 1, f"{path} has two columns named {name}.\nRename one.")
-    # Between tabs, quotes are usually just text. Only a spreadsheet's quotes can hold a tab or a line break.
-    source, plain = io.BytesIO(), separator == "\t" and header.count("\t") == len(names) - 1
+    source, regular = io.BytesIO(), header.count(separator) == len(names) - 1
     start = source.write(("\n" * line + header).encode())  # errors keep their line numbers
     for row in chain(top[line + 1 :], rest):
-        counts = row != header and row.strip()  # joined files repeat the header
+        counts = row != header and not row.isspace()  # joined files repeat the header
         source.write(row.encode() if counts else b"\n")
-        plain = plain and (not counts or row.count("\t") == len(names) - 1)
+        regular = regular and (not counts or row.count(separator) == len(names) - 1)
+    # Between tabs, quotes are usually just text. Only a spreadsheet's quotes can hold a tab or a line break.
+    plain = regular and separator == "\t"
     text = source.getvalue()
     found = DECIMAL_COMMA.finditer(text[start : start + 2**18].decode(errors="ignore"))
     commas = any('"' in each[0] or separator != "," for each in found)
     options: dict[str, Any] = {"sep": separator, "quoting": csv.QUOTE_NONE if plain else csv.QUOTE_MINIMAL}
-    options |= {"keep_default_na": False, "skipinitialspace": separator != "\t", "low_memory": False}
+    options |= {"keep_default_na": False, "skipinitialspace": separator != "\t"}
     as_text = {place: str for place, name in enumerate(names) if name in texts or commas}
     gaps = {place: [*GAPS, "NA", "N/A", "NaN"] for place in range(len(names)) if place not in as_text}
     try:
         pd.read_csv(io.BytesIO(text), header=None, nrows=2, **options)  # a longer first row would shift all columns
-        options |= {"header": 0, "names": range(len(names)), "dtype": as_text, "na_values": gaps}
-        frame = pd.read_csv(io.BytesIO(text), **options)
+        frame = _parsed(text, regular, as_text, header=0, names=range(len(names)), na_values=gaps, **options)
     except pd.errors.ParserError as error:
         raise UserError(
             f"Cannot read {path}: {str(error).rpartition(': ')[2].strip()}.\n"
@@ -136,3 +137,15 @@ def _delimited(
     frame.columns = names
     frame.attrs = {"decimal_commas": commas, "names": {n: cell.strip() for n, cell in zip(names, cells, strict=True)}}
     return frame.loc[:, [bool(name) for name in names]]
+
+
+def _parsed(text: bytes, in_parts: bool, dtype: dict[int, Any], **options: Any) -> "pd.DataFrame":
+    """In parts pandas needs a fraction of the memory, but it would miss a row that is too long at a part's start."""
+    import pandas as pd
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+        frame = pd.read_csv(io.BytesIO(text), low_memory=in_parts, dtype=dtype, **options)
+    if mixed := [place for place in frame if pd.api.types.infer_dtype(frame[place]).startswith("mixed")]:
+        frame[mixed] = pd.read_csv(io.BytesIO(text), usecols=mixed, dtype=str, **options)  # 007 stays 007 in every part
+    return frame

@@ -56,7 +56,8 @@ class GraphCodec(Codec):
         require(places.keys() >= set(self.columns), "The graph lacks features that the model was trained on.")
         features, nodes = graph.features[:, [places[name] for name in self.columns]], len(graph.names)
         source, target = graph.edges if self.directed else np.concatenate([graph.edges, graph.edges[::-1]], 1)
-        edges = np.stack(np.divmod(np.unique(target * nodes + source), nodes)[::-1])
+        pairs = np.sort(target * nodes + source)  # np.unique hashes, which is many times slower
+        edges = np.stack(np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], nodes)[::-1])
         return self._standardised(features) if self.mean else _shares(features), torch.from_numpy(edges)
 
     def _standardised(self, features: Any) -> Tensor:

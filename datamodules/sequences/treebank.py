@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -113,16 +113,21 @@ def _split_of(file: Path) -> str:
 
 def _read(file: Path, target: str, encoding: str) -> Iterator[Example]:
     """Lines for multiword tokens (3-4) and empty nodes (5.1) are no words."""
-    text = io.StringIO("".join(lines(file, encoding)).replace("\ufeff", ""))
+    text = io.TextIOWrapper(io.BytesIO(), "utf-8")  # a quarter of the size of a StringIO
+    text.writelines(line.replace("\ufeff", "") for line in lines(file, encoding))
+    text.seek(0)
+    spelling = cache(sentence)  # equal words and tags share one string
     try:
         for number, tokens in enumerate(conllu.parse_incr(text, ("id", "form", "lemma", "upos", "xpos")), 1):
-            rows = [(sentence(row.get("form", "")), row.get(target)) for row in tokens if isinstance(row["id"], int)]
+            words = (row for row in tokens if isinstance(row["id"], int))
+            rows = [(spelling(row.get("form", "")), spelling(row.get(target) or "")) for row in words]
             require(
-                all(word and tag not in (None, "", "_") for word, tag in rows),
+                all(word and tag not in ("", "_") for word, tag in rows),
                 f"In sentence {number} of {file}, a word has no form or no {target} tag.",
             )
             if rows:
-                yield tuple(zip(*rows, strict=True))
+                forms, tags = zip(*rows, strict=True)
+                yield forms, tags
     except ParseException as error:
         raise UserError(f"{file} is not CoNLL-U: {str(error).rstrip('.')}.") from None
 

@@ -10,6 +10,7 @@ import torch
 
 import zoo
 from datamodules import Digits, HousePrices, Table, TextFile, UserError
+from datamodules.tables import read_table
 from support import assert_same, save_text, summary
 
 
@@ -200,3 +201,22 @@ def test_house_prices_writes_the_competitions_submission(zoo_command, real_path)
     assert list(submission) == ["Id", "SalePrice"]
     assert submission["Id"].tolist() == list(range(1461, 2920))
     assert 140_000 < submission["SalePrice"].median() < 180_000
+
+
+WIDE = [f"x{i}" for i in range(127)]  # pandas then parses 4,096 rows at a time
+
+
+@pytest.mark.parametrize(("early", "late"), [("007", "A7"), ("True", "maybe"), ("True", "7"), ("1.50", "A7")])
+def test_a_column_that_changes_its_kind_far_down_keeps_every_cell_as_written(tmp_path, early, late):
+    codes = [early] * 8192 + [late] * 2
+    rows = [["code", *WIDE], *([code, *"1" * len(WIDE)] for code in codes)]
+    (tmp_path / "t.csv").write_text("".join(",".join(row) + "\n" for row in rows))
+    assert read_table(tmp_path / "t.csv", [])["code"].tolist() == codes
+
+
+@pytest.mark.parametrize("place", [4095, 4096, 4097])
+def test_a_row_that_is_too_long_is_refused_wherever_it_is(tmp_path, place):
+    rows = [["y", *WIDE], *(["1"] * (len(WIDE) + 1 + (row == place)) for row in range(4200))]
+    (tmp_path / "t.csv").write_text("".join(",".join(row) + "\n" for row in rows))
+    with pytest.raises(UserError, match=f"line {place + 2}"):
+        read_table(tmp_path / "t.csv", [])

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 from sacrebleu import BLEU, CHRF
@@ -27,15 +27,21 @@ def textbook_bleu(translation: Sequence[str], reference: Sequence[str], k: int =
     return score
 
 
+def _score(metric: BLEU | CHRF, translations: Iterable[str], references: Iterable[str]) -> float:
+    """`metric.corpus_score`, which would hold the n-grams of all references at once: 15 kB for a sentence."""
+    pairs = zip(translations, references, strict=True)
+    counts = [metric._extract_corpus_statistics([ours], [[theirs]])[0] for ours, theirs in pairs]
+    return metric._aggregate_and_compute(counts).score
+
+
 def corpus_scores(translations: list[str], references: list[str], tokenizer: str) -> tuple[dict[str, float], str]:
     """Every score over a whole split, and sacreBLEU's signature for `bleu`."""
     bleu = BLEU(tokenize=tokenizer, force=True)
     ours, theirs = ([words(text) for text in side] for side in (translations, references))
-    tokenised = BLEU(tokenize="none", force=True).corpus_score([*map(" ".join, ours)], [[*map(" ".join, theirs)]])
     scores = {
-        "bleu": bleu.corpus_score(translations, [references]).score,
-        "chrf": CHRF().corpus_score(translations, [references]).score,
-        "bleu_tokenised": tokenised.score,
+        "bleu": _score(bleu, translations, references),
+        "chrf": _score(CHRF(), translations, references),
+        "bleu_tokenised": _score(BLEU(tokenize="none", force=True), map(" ".join, ours), map(" ".join, theirs)),
         "textbook_bleu": fmean(map(textbook_bleu, ours, theirs)),
     }
     return scores, str(bleu.get_signature())

@@ -92,6 +92,14 @@ def test_the_textbooks_bleu(translation, reference, score):
     assert textbook_bleu(translation.split(), reference.split()) == pytest.approx(score, abs=1e-3)
 
 
+def test_the_scores_of_a_split_are_sacrebleus():
+    references = ["A dog runs on the grass.", "Two men play chess in a park.", "Go!", "It rains."]
+    written = ["A dog runs on grass.", "Two men play chess in the big park.", "", "It rains."]
+    scores, _ = corpus_scores(written, references, "13a")
+    assert scores["bleu"] == sacrebleu.corpus_bleu(written, [references]).score > 0
+    assert scores["chrf"] == sacrebleu.corpus_chrf(written, [references]).score
+
+
 def test_only_the_tokenised_bleu_forgives_case():
     scores, signature = corpus_scores(["a dog runs on the grass ."], ["A dog runs on the grass."], "13a")
     assert scores["bleu"] < 90 < scores["bleu_tokenised"] == pytest.approx(100)

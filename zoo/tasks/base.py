@@ -237,9 +237,15 @@ class Task(L.LightningModule):
         gradient_clip_algorithm: str | None = None,
     ) -> None:
         # Lightning's own clipping refuses fused optimizers under any mixed precision.
-        if limit := (self.default_clip if gradient_clip_val is None else gradient_clip_val):
-            clip = nn.utils.clip_grad_value_ if gradient_clip_algorithm == "value" else nn.utils.clip_grad_norm_
-            clip(self.parameters(), limit)
+        if not (limit := (self.default_clip if gradient_clip_val is None else gradient_clip_val)):
+            return
+        parameters = [each for group in optimizer.param_groups for each in group["params"] if each.grad is not None]
+        if gradient_clip_algorithm == "value":
+            nn.utils.clip_grad_value_(parameters, limit)
+            return
+        norm = nn.utils.get_total_norm([each.grad for each in parameters])
+        if not (norm.is_cpu and norm.item() < limit):  # a GPU would have to be waited for
+            nn.utils.clip_grads_with_norm_(parameters, limit, norm)
 
     def configure_callbacks(self) -> list[L.Callback]:
         present = any(isinstance(callback, ExactResume) for callback in self.trainer.callbacks)  # type: ignore[attr-defined]

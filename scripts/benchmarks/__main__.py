@@ -2,12 +2,13 @@
 
 import argparse
 
-from benchmarks import ablations, commands, encoders, measure, scaling, tables, text, training, vision
+from benchmarks import ablations, commands, encoders, measure, scaling, switches, tables, text, training, vision
 from records import store
 from records.speed import HEADER, table_rows
 
-MODULES = (training, ablations, vision, text, encoders, tables, commands, scaling)
+MODULES = (training, ablations, vision, text, encoders, tables, commands, scaling, switches)
 BENCHMARKS = {name: benchmark for module in MODULES for name, benchmark in module.BENCHMARKS.items()}
+ONE_ROUND = {"sweep", "commands", "large-text", "long-attention", "gat-million", *scaling.BENCHMARKS}
 
 
 def main() -> None:
@@ -21,11 +22,12 @@ def main() -> None:
     machine = measure.machine()
     print(f"{machine['device']}, {machine['threads']} threads, torch {machine['torch']}\n\n{HEADER}")
     for name in options.names or BENCHMARKS:
-        commit, lines = store.commit(), list(BENCHMARKS[name](options.rounds))
+        rounds = 1 if name in ONE_ROUND else options.rounds
+        commit, lines = store.commit(), list(BENCHMARKS[name](rounds))
         if any(line.flops for line in lines):  # a shared machine's speed drifts, and a limit is the best that it does
             machine["limit"] = max(machine["limit"], measure.machine()["limit"])
         figures = {key: machine[key] for key in ("device", "threads", "torch", "limit")}
-        figures |= {"rounds": options.rounds, "commit": commit, "lines": [line._asdict() for line in lines]}
+        figures |= {"rounds": rounds, "commit": commit, "lines": [line._asdict() for line in lines]}
         print(*table_rows({"name": name} | figures), sep="\n", flush=True)
         if options.record:
             store.save("benchmarks", name, machine["gpu"], figures)

@@ -26,13 +26,13 @@ def shell_loop(workers: str) -> Result:
 
 
 def sweep(rounds: int) -> Iterator[Line]:
-    """The MLP on MNIST, from the command's start to its end. Each contender is fifteen runs, so one round is taken."""
+    """The MLP on MNIST, from the command's start to its end. Each contender is fifteen runs."""
     contenders: dict[str, Callable[[], Result]] = {
         "zoo ablate": partial(zoo_sweep, 1),
         "zoo ablate --jobs 2": partial(zoo_sweep, 2),
         "shell loop, tutorial Lightning": partial(shell_loop, best_workers("MLP", "--data=MNIST", "--batch=128")),
     }
-    results = in_turns(contenders, 1, "wall")
+    results = in_turns(contenders, rounds, "wall")
     for who, result in results.items():
         ratios = [f"{result['wall'] / results[ours]['wall']:.2f}x" for ours in list(results)[:2]]
         ratio = "" if who.startswith("zoo") else f"{ratios[0]}; {ratios[1]} with 2 jobs"

@@ -2,17 +2,14 @@
 
 import csv
 import json
-import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from time import perf_counter
 from typing import Any, NamedTuple
 
 Result = dict[str, Any]
-PEAK_UNIT = 1 if sys.platform == "darwin" else 1024  # bytes in one of ru_maxrss
 
 
 class Line(NamedTuple):
@@ -27,16 +24,11 @@ class Line(NamedTuple):
 
 def run(*command: str | Path) -> Result:
     """Run Python. Gives the `wall` seconds, the `peak` memory of its largest process, and what it printed."""
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-        start = perf_counter()
-        process = subprocess.Popen([sys.executable, *map(str, command)], stdout=out, stderr=err)
-        _, status, usage = os.wait4(process.pid, 0)
-        wall = perf_counter() - start
-        out.seek(0)
-        err.seek(0)
-        if status:
-            sys.exit(f"{' '.join(map(str, command))} failed:\n{err.read()[-2000:]}")
-        return {"wall": wall, "peak": usage.ru_maxrss * PEAK_UNIT, "out": out.read()}
+    words = [sys.executable, *map(str, command)]
+    process = subprocess.run([sys.executable, "-m", "benchmarks.launch", *words], capture_output=True, text=True)
+    if process.returncode:
+        sys.exit(f"{' '.join(words[1:])} failed:\n{process.stderr[-2000:]}")
+    return json.loads(process.stdout)
 
 
 def script(name: str, *args: object) -> Result:

@@ -1,5 +1,6 @@
 """Each reader with a model of its family, on some data and on ten times as much. As a script: `READER FOLDER`."""
 
+import gc
 import json
 import os
 import resource
@@ -12,7 +13,8 @@ from time import perf_counter
 from typing import NamedTuple
 
 from benchmarks import made_up
-from benchmarks.measure import PEAK_UNIT, Line, Result, script
+from benchmarks.launch import PEAK_UNIT
+from benchmarks.measure import Line, Result, script
 
 
 class Case(NamedTuple):
@@ -51,6 +53,7 @@ def _stages(reader: str, files: Path, given: str, asked: str) -> Result:
         fit = f"--data {reader} --data.path {given} --model {CASES[reader].flags} --trainer.max_epochs 1"
         commands = f"{fit} --trainer.devices 1 --run_dir {run}", best, f"{best} --input {asked} --output {run}/out.csv"
         for stage, flags in zip(STAGES, commands, strict=True):
+            gc.collect()  # of the command before, which in a shell would have ended
             start = perf_counter()
             getattr(train, stage)(flags.split())
             seconds[stage] = perf_counter() - start

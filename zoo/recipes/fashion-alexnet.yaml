@@ -1,5 +1,5 @@
 # AlexNet's small form, with BatchNorm, on Fashion-MNIST.
-# Measured: 92.33% test accuracy in 175 s on 1 core of an AMD EPYC (AVX512).
+# Measured: 92.32% test accuracy in 450 s on 1 core of an AMD EPYC (AVX2).
 model:
   class_path: AlexNet
   init_args:

@@ -1,5 +1,5 @@
 # A pretrained ResNet-18 on your photos: first the head, then everything. Add --data.path PHOTOS.
-# Measured: 67.14% validation accuracy in 104 s on 1 core of an AMD EPYC (AVX512).
+# Measured: 67.14% validation accuracy in 341 s on 1 core of an AMD EPYC (AVX2).
 model:
   class_path: ResNet
   init_args:

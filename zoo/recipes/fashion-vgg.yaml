@@ -1,5 +1,5 @@
 # VGG-11 at a quarter of its width, with BatchNorm, on Fashion-MNIST.
-# Measured: 92.28% test accuracy in 251 s on 1 core of an AMD EPYC (AVX512).
+# Measured: 92.14% test accuracy in 891 s on 1 core of an AMD EPYC (AVX2).
 model:
   class_path: VGG
   init_args:

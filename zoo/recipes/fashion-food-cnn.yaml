@@ -1,5 +1,5 @@
 # The homework's network at a quarter of its width on Fashion-MNIST.
-# Measured: 92.44% test accuracy in 95 s on 1 core of an AMD EPYC (AVX512).
+# Measured: 92.53% test accuracy in 130 s on 1 core of an AMD EPYC (AVX2).
 model:
   class_path: FoodCNN
   init_args:

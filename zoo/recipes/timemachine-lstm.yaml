@@ -4,7 +4,8 @@ model:
   class_path: LSTM
   init_args:
     hidden: 384
-    dropout: 0.3
+    embedding: 128
+    dropout: 0.4
     optimizer: muon
     lr: 0.01
     weight_decay: 0.3

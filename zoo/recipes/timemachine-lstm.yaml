@@ -1,5 +1,5 @@
 # An LSTM on The Time Machine by characters, with the last tenth held out.
-# Measured: 3.80 test perplexity in 475 s on 1 core of an AMD EPYC (AVX2).
+# Measured: 3.76 test perplexity in 245 s on 2 cores of an AMD EPYC (AVX2).
 model:
   class_path: LSTM
   init_args:

@@ -3,7 +3,8 @@
 `edges` is `(2, E)`: each column names the node that is read, then the node that reads it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 import torch
 import torch.nn.functional as F
@@ -55,39 +56,48 @@ class GraphAttention(nn.Module):
             projected = self.project(self.dropout(x))
         return projected.to(self.bias.dtype).view(x.shape[0], -1, self.heads, self.width)
 
-    def _weights(self, projected: Tensor, edges: Tensor) -> Tensor:
-        source, target = edges
+    def _scorer(self, projected: Tensor) -> Callable[[Tensor, Tensor], Tensor]:
+        """From the sources and targets of any edges to their `(E, heads)` scores."""
         if self.additive:
             read, reading = (projected * self.score).sum(3).unbind(1)
-            scores = F.leaky_relu(read.index_select(0, source) + reading.index_select(0, target), 0.2)
-        else:
-            k, q = projected[:, 1], projected[:, 2] / self.width**0.5
-            scores = torch.cat(_in_parts(lambda j, i: (q.index_select(0, i) * k.index_select(0, j)).sum(2), *edges))
-        zeros = scores.new_zeros(projected.shape[0], self.heads)
-        highest = zeros.scatter_reduce(
-            0, target[:, None].expand_as(scores), scores.detach(), "amax", include_self=False
-        )
-        odds = (scores - highest.index_select(0, target)).exp()
-        return odds / zeros.index_add(0, target, odds).index_select(0, target)
+            return lambda j, i: F.leaky_relu(read.index_select(0, j) + reading.index_select(0, i), 0.2)
+        k, q = projected[:, 1], projected[:, 2] / self.width**0.5
+        return lambda j, i: (q.index_select(0, i) * k.index_select(0, j)).sum(2)
 
     def weights(self, x: Tensor, edges: Tensor) -> Tensor:
         """`(E, heads)`: a softmax over the edges by which one node reads."""
-        return self._weights(self._project(x), edges)
+        return _softmax(self._scorer(self._project(x))(*edges), edges[1], x.shape[0])
 
     def forward(self, x: Tensor, edges: Tensor) -> Tensor:
-        projected = self._project(x)
-        values, weights = self.dropout(projected[:, 0]), self.dropout(self._weights(projected, edges))
+        projected, nodes = self._project(x), x.shape[0]
+        values, score = self.dropout(projected[:, 0]), self._scorer(projected)
 
-        def mix(source: Tensor, target: Tensor, weights: Tensor) -> Tensor:
+        def mix(edges: Tensor, first: int = 0, count: int = nodes) -> Tensor:
+            """The outputs of so many nodes from the first, given all edges by which they read."""
+            source, target = edges
+            weights = self.dropout(_softmax(score(source, target), places := target - first, count))
             messages = (values.index_select(0, source) * weights[:, :, None]).flatten(1)
-            return torch.zeros_like(values).flatten(1).scatter_add_(0, target[:, None].expand_as(messages), messages)
+            sums = messages.new_zeros(count, messages.shape[1])
+            return sums.scatter_add_(0, places[:, None].expand_as(messages), messages)
 
-        return sum(_in_parts(mix, *edges, weights, size=x.shape[0]), self.bias)
+        if torch.compiler.is_exporting() or edges.shape[1] <= max(nodes, EDGES_AT_ONCE):
+            return mix(edges) + self.bias
+        # A large graph's numbers for each edge are recomputed, not kept.
+        return torch.cat([checkpoint(mix, *part, use_reentrant=False) for part in _parts(edges, nodes)]) + self.bias
 
 
-def _in_parts(function: Callable[..., Tensor], *per_edge: Tensor, size: int = 0) -> list[Tensor]:
-    """A function's results for stretches of the edges. A large graph's vectors per edge are recomputed, not kept."""
-    if torch.compiler.is_exporting() or len(per_edge[0]) <= max(size, EDGES_AT_ONCE):
-        return [function(*per_edge)]
-    parts = zip(*(each.split(max(size, EDGES_AT_ONCE)) for each in per_edge), strict=True)
-    return [checkpoint(function, *part, use_reentrant=False) for part in parts]
+def _softmax(scores: Tensor, target: Tensor, nodes: int) -> Tensor:
+    """Over the `(E, heads)` scores that have the same target."""
+    zeros = scores.new_zeros(nodes, scores.shape[1])
+    highest = zeros.scatter_reduce(0, target[:, None].expand_as(scores), scores.detach(), "amax", include_self=False)
+    odds = (scores - highest.index_select(0, target)).exp()
+    return odds / zeros.index_add(0, target, odds).index_select(0, target)
+
+
+def _parts(edges: Tensor, nodes: int) -> Iterator[tuple[Tensor, int, int]]:
+    """Stretches of nodes that read by about equally many edges: those edges, the first node, and the count."""
+    edges = edges[:, edges[1].argsort(stable=True)]
+    firsts = sorted({0, *edges[1, :: max(nodes, EDGES_AT_ONCE)].tolist(), nodes})
+    starts = torch.searchsorted(edges[1], edges.new_tensor(firsts)).tolist()
+    for (first, after), (start, end) in zip(pairwise(firsts), pairwise(starts), strict=True):
+        yield edges[:, start:end], first, after - first

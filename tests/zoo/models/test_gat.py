@@ -37,6 +37,17 @@ def test_edge_lists_equal_a_dense_masked_computation(monkeypatch, edges, score, 
         torch.testing.assert_close(with_gradients(ours), with_gradients(reference), atol=1e-4, rtol=1e-4)
 
 
+def test_a_large_graphs_recomputed_parts_drop_the_same_weights(monkeypatch, edges):
+    monkeypatch.setattr(graph_attention, "EDGES_AT_ONCE", 1)
+    layer = GraphAttention(3, 2, 2, dropout=0.5).double()
+
+    def seeded(x):
+        torch.manual_seed(0)
+        return layer(x, with_self_loops(edges, N))
+
+    assert torch.autograd.gradcheck(seeded, torch.randn(N, 3, dtype=torch.float64, requires_grad=True))
+
+
 def test_the_network_equals_pytorch_geometrics(edges):
     conv = pytest.importorskip("torch_geometric.nn").GATConv
     net, x, theirs = zoo.GAT().net.eval(), torch.rand(N, 1433), [conv(1433, 8, heads=8), conv(64, 7)]

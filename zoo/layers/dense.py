@@ -7,7 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-HAS_WIDE_KERNELS = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+HAS_AVX512 = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+ONEDNN_IS_WIDER = HAS_AVX512 and "AMD" in torch.cpu.get_capabilities()["cpu_name"]  # on Intel's, MKL is the faster
 MIN_MULTIPLICATIONS = 2**23  # below this, calling oneDNN costs more than it saves
 
 
@@ -44,7 +45,7 @@ def is_plain_cpu_work(x: Tensor) -> bool:
 
 def dense(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`F.linear`, by the faster library."""
-    if not (HAS_WIDE_KERNELS and is_plain_cpu_work(x) and x.numel() * len(weight) >= MIN_MULTIPLICATIONS):
+    if not (ONEDNN_IS_WIDER and is_plain_cpu_work(x) and x.numel() * len(weight) >= MIN_MULTIPLICATIONS):
         return F.linear(x, weight, bias)
     if x.ndim == 2:
         return _Product.apply(x, weight, bias)
@@ -53,7 +54,7 @@ def dense(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 def adding_product(weight: Tensor, rows: int) -> Callable[[Tensor, Tensor], Tensor]:
     """`total += x @ weight.T` without gradients, for many `x` of so many rows. The weight is laid out for them once."""
-    if not HAS_WIDE_KERNELS or 2 * rows * weight.numel() < MIN_MULTIPLICATIONS:
+    if not ONEDNN_IS_WIDER or 2 * rows * weight.numel() < MIN_MULTIPLICATIONS:
         columns = weight.T.contiguous()
         return lambda total, x: total.addmm_(x, columns)
     packed = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), rows)

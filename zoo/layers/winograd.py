@@ -13,11 +13,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from zoo.layers.dense import HAS_WIDE_KERNELS, is_plain_cpu_work
+from zoo.layers.dense import HAS_AVX512, ONEDNN_IS_WIDER, is_plain_cpu_work
 
 POINTS = (0.0, 0.625, -0.625, 1.5, -1.5)  # with infinity. These round less than the paper's 0, ±1 and ±2
-# Below these the transforms cost more than they save. With AVX-512, torch's own kernels are twice as hard to beat.
-FEWEST_CHANNELS, FEWEST_TILES = 256 if HAS_WIDE_KERNELS else 64, 64
+# Below these the transforms cost more than they save. With AVX-512, torch's own kernels are twice as hard to beat,
+# and twice again where they are wider than MKL's, which multiply here.
+FEWEST_CHANNELS, FEWEST_TILES = 256 if ONEDNN_IS_WIDER else 128 if HAS_AVX512 else 64, 64
 TILES_AT_ONCE = 256
 
 

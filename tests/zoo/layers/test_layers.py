@@ -14,7 +14,7 @@ from zoo.layers.unrolled import FastGRU, FastRNN
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="torch was built without oneDNN")
 @pytest.mark.parametrize("bias", [True, False])
 def test_dense_equals_linear_up_to_second_derivatives(monkeypatch, bias):
-    monkeypatch.setattr(dense, "HAS_WIDE_KERNELS", True)
+    monkeypatch.setattr(dense, "ONEDNN_IS_WIDER", True)
     monkeypatch.setattr(dense, "MIN_MULTIPLICATIONS", 0)
     layer, x = Dense(7, 5, bias), torch.randn(6, 7, requires_grad=True)
     assert "Product" in layer(x).grad_fn.name()
@@ -48,7 +48,7 @@ def test_initial_variance(scheme, variance):
 @pytest.mark.parametrize("wide", [False, True])
 @pytest.mark.parametrize("kinds", [(FastGRU, nn.GRU), (FastRNN, nn.RNN)])
 def test_unrolled_layers_have_torchs_outputs_and_first_and_second_derivatives(monkeypatch, wide, kinds):
-    monkeypatch.setattr(dense, "HAS_WIDE_KERNELS", wide and torch.backends.mkldnn.is_available())
+    monkeypatch.setattr(dense, "ONEDNN_IS_WIDER", wide and torch.backends.mkldnn.is_available())
     monkeypatch.setattr(dense, "MIN_MULTIPLICATIONS", 0)
     ours, reference = (kind(3, 5, 2, batch_first=True) for kind in kinds)
     ours.load_state_dict(reference.state_dict())

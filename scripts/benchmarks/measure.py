@@ -48,6 +48,13 @@ def zoo_fit(flags: str, test: bool = False) -> Result:
     return result | summary | {"rate": summary["train/samples_per_second"], "seconds": summary["train/seconds"]}
 
 
+def steady_fit(flags: str) -> Result:
+    """`zoo_fit`, with the seconds to the `first` update's end, and the later `updates` in a second."""
+    result = zoo_fit(f"{flags} --trainer.log_every_n_steps 1")
+    ends = [float(row["seconds"]) for row in result["curves"] if row["step/loss"]]
+    return result | {"first": ends[0], "updates": (len(ends) - 1) / (ends[-1] - ends[0])}
+
+
 def machine() -> Result:
     """The device, and its `limit` in FLOP/s."""
     return script("probes", "machine")

@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import torch
 
-from benchmarks.measure import Line, Result, in_turns, zoo_fit
+from benchmarks.measure import Line, Result, in_turns, steady_fit
 from zoo.optim.precision import has_bfloat16
 
 WORK = {  # the options, and the updates that are made
@@ -18,24 +18,21 @@ WORK = {  # the options, and the updates that are made
 }
 
 
-def _steady(flags: str, updates: int) -> Result:
-    """The seconds to the first update's end, with nothing compiled beforehand, and the rate of the later ones."""
-    flags += f" --trainer.max_steps {updates} --trainer.log_every_n_steps 1 --trainer.limit_val_batches 0"
+def _cold(flags: str, updates: int) -> Result:
+    """A fit with nothing compiled beforehand."""
     with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, TORCHINDUCTOR_CACHE_DIR=folder):
-        result = zoo_fit(flags)
-    ends = [float(row["seconds"]) for row in result["curves"] if row["step/loss"]]
-    return result | {"first": ends[0], "rate": (len(ends) - 1) / (ends[-1] - ends[0])}
+        return steady_fit(f"{flags} --trainer.max_steps {updates} --trainer.limit_val_batches 0")
 
 
 def switches(model: str, rounds: int) -> Iterator[Line]:
     """The model with its default settings, and with each option."""
     (flags, updates), options = WORK[model], ["", "--model.compile true"]
     options += ["--trainer.precision bf16-mixed"] * has_bfloat16(torch.device("cpu"))
-    contenders = {each or "zoo fit": partial(_steady, f"--model {model} {flags} {each}", updates) for each in options}
-    results = in_turns(contenders, rounds, "rate")
+    contenders = {each or "zoo fit": partial(_cold, f"--model {model} {flags} {each}", updates) for each in options}
+    results = in_turns(contenders, rounds, "updates")
     for who, result in results.items():
-        ratio = f"{results['zoo fit']['rate'] / result['rate']:.2f}x" * (who != "zoo fit")
-        yield Line(who, f"{result['rate']:.1f} updates/s after {result['first']:.1f} s", ratio, peak=result["peak"])
+        ratio = f"{results['zoo fit']['updates'] / result['updates']:.2f}x" * (who != "zoo fit")
+        yield Line(who, f"{result['updates']:.1f} updates/s after {result['first']:.1f} s", ratio, peak=result["peak"])
 
 
 BENCHMARKS: dict[str, Callable[[int], Iterator[Line]]] = {

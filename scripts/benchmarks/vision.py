@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.measure import Line, in_turns, script, zoo_fit
+from benchmarks.measure import Line, in_turns, script, steady_fit, zoo_fit
 from benchmarks.training import rate_lines
 from datamodules.storage import data_dir
 
@@ -83,13 +83,12 @@ def architecture(name: str, rounds: int) -> Iterator[Line]:
         ours += " --data.test_size 0" + "".join(f" --model.{option} {value}" for option, value in options.items())
         theirs = f"--data={folder} --lr=0.0001 --size={size} --batch={batch} --samples={batch * updates} --workers=1"
 
-        def steady_fit() -> dict[str, Any]:
-            result = zoo_fit(f"{ours} --trainer.log_every_n_steps 1")
-            ends = [float(row["seconds"]) for row in result["curves"] if row["step/loss"]]
-            return result | {"steady": batch * (len(ends) - 1) / (ends[-1] - ends[0])}
+        def fit() -> dict[str, Any]:
+            result = steady_fit(ours)
+            return result | {"steady": batch * result["updates"]}
 
         tutorial = partial(script, "peer_lightning", peer, *theirs.split())
-        results = in_turns({"zoo fit": steady_fit, peer: tutorial}, rounds, "steady")
+        results = in_turns({"zoo fit": fit, peer: tutorial}, rounds, "steady")
     results = {who: result | {"rate": result["steady"]} for who, result in results.items()}
     yield from rate_lines(results, script("probes", "flops", name, size, 3, json.dumps(options)))
 
